@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(paceline VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layer.cmake)
+
+add_subdirectory(src)
+if(EXISTS ${PROJECT_SOURCE_DIR}/sim/CMakeLists.txt)
+  add_subdirectory(sim)
+endif()
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_program(MOLD mold)
+if(MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 raises these falsely inside std::string and std::optional once it has inlined them.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()

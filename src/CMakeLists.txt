@@ -1,0 +1,23 @@
+# A layer includes only layers listed above it; tests/structure checks that against this order.
+paceline_layer(base LIBRARIES fmt::fmt PkgConfig::isal absl::strings absl::inlined_vector)
+paceline_layer(protocol USES base LIBRARIES ZLIB::ZLIB Snappy::snappy PkgConfig::lz4 PkgConfig::zstd)
+paceline_layer(config USES protocol)
+paceline_layer(metadata USES config)
+paceline_layer(replication USES metadata)
+paceline_layer(controller USES replication)
+paceline_layer(io USES protocol)
+paceline_layer(storage USES io replication)
+paceline_layer(quorum USES storage LIBRARIES raft)
+paceline_layer(client USES io)
+paceline_layer(shard USES storage)
+paceline_layer(api USES shard)
+paceline_layer(node USES api controller quorum)
+paceline_layer(platform USES io LIBRARIES Threads::Threads spdlog::spdlog)
+paceline_layer(cli USES client node platform LIBRARIES CLI11::CLI11)
+
+target_compile_definitions(paceline_base PUBLIC PACELINE_VERSION="${PROJECT_VERSION}")
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
+add_executable(paceline cli/main.cpp)
+target_link_libraries(paceline PRIVATE paceline_cli)
+endif()
