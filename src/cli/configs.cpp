@@ -1,0 +1,198 @@
+#include "cli/configs.h"
+
+#include "base/text.h"
+#include "cli/blocking_client.h"
+#include "cli/key_value.h"
+#include "platform/terminal.h"
+#include "protocol/describe_configs.h"
+#include "protocol/incremental_alter_configs.h"
+#include "protocol/topic_name.h"
+
+namespace paceline {
+namespace {
+
+// One broker's own dynamic setting, which only Apache Kafka has.
+constexpr ConfigSource single_broker_source{2};
+
+struct Entity {
+  ResourceType type;
+  std::optional<std::string> name;  // Null for all of the type, and empty for the brokers' default.
+
+  bool is_topic() const { return type == ResourceType::topic; }
+  bool is_one_broker() const { return !is_topic() && name && !name->empty(); }
+  NodeId broker() const { return static_cast<NodeId>(*parse_integer(*name)); }
+  std::string label() const { return (is_topic() ? "topic " : "broker ") + printable(*name); }
+};
+
+Result<Entity> topic_entity(const std::string& name) {
+  if (const auto legal = check_topic_name(name); !legal)
+    return failure("{}", legal.error().message);
+  return Entity{ResourceType::topic, name};
+}
+
+Result<Entity> broker_entity(const std::string& name) {
+  const auto id = parse_integer(name);
+  if (!id || *id < 0 || *id > INT32_MAX) return failure("{} is not a broker id", quoted(name));
+  return Entity{ResourceType::broker, std::to_string(*id)};
+}
+
+Result<Entity> choose_entity(const ConfigsOptions& options) {
+  const auto ways = {options.entity_type.has_value(), options.topic.has_value(),
+                     options.broker.has_value(), options.broker_defaults};
+  if (std::ranges::count(ways, true) != 1) {
+    return failure("give exactly one of --entity-type, --topic, --broker and --broker-defaults");
+  }
+  if (!options.entity_type && (options.entity_name || options.entity_default)) {
+    return failure("--entity-name and --entity-default require --entity-type");
+  }
+  if (options.entity_name && options.entity_default) {
+    return failure("--entity-name excludes --entity-default");
+  }
+  if (options.topic) return topic_entity(*options.topic);
+  if (options.broker) return broker_entity(*options.broker);
+  if (options.entity_type == "topics") {
+    if (options.entity_default) return failure("--entity-default is only for brokers");
+    return options.entity_name ? topic_entity(*options.entity_name) : Entity{ResourceType::topic};
+  }
+  if (options.entity_type && options.entity_type != "brokers") {
+    return failure("--entity-type must be topics or brokers, not {}", quoted(*options.entity_type));
+  }
+  if (options.entity_default || options.broker_defaults) return Entity{ResourceType::broker, ""};
+  return options.entity_name ? broker_entity(*options.entity_name) : Entity{ResourceType::broker};
+}
+
+// "a=1,b=[x,y]" has two settings, and the brackets are not part of the second one's value.
+Result<std::vector<KeyValue>> parse_additions(std::string_view text) {
+  std::vector<std::string> pieces(1);
+  bool in_list = false;
+  for (const char c : text) {
+    if (c == '[' || c == ']') {
+      if (in_list == (c == '[')) return failure("the brackets in {} do not pair", quoted(text));
+      in_list = !in_list;
+    } else if (c == ',' && !in_list) {
+      pieces.emplace_back();
+    } else {
+      pieces.back() += c;
+    }
+  }
+  if (in_list) return failure("the brackets in {} do not pair", quoted(text));
+  std::vector<KeyValue> settings;
+  for (const std::string& piece : pieces) {
+    auto setting = KeyValue::parse(piece);
+    if (!setting) return failure("{}; write a list as KEY=[A,B]", setting.error().message);
+    settings.push_back(std::move(*setting));
+  }
+  return settings;
+}
+
+Result<> alter_configs(BlockingClient& client, const Entity& entity,
+                       const ConfigsOptions& options) {
+  if (!entity.name) return failure("--alter requires --entity-name or --entity-default");
+  IncrementalAlterConfigsRequest::Resource resource{entity.type, *entity.name};
+  for (const std::string& list : options.deletions) {
+    for (const std::string& key : split_list(list)) {
+      resource.configs.push_back({key, ConfigOperation::remove});
+    }
+  }
+  for (const std::string& list : options.additions) {
+    for (const KeyValue& setting : TRY(parse_additions(list))) {
+      resource.configs.push_back(
+          {setting.key, ConfigOperation::set, std::string{trim(setting.value)}});
+    }
+  }
+  if (resource.configs.empty()) return failure("--alter requires --add-config or --delete-config");
+
+  TRY(client.fetch_brokers());
+  const IncrementalAlterConfigsRequest request{.resources = {std::move(resource)}};
+  const auto response = TRY(entity.is_one_broker() ? client.ask_broker(entity.broker(), request)
+                                                   : client.change(request));
+  if (response.resources.empty()) return failure("the broker's response names no resource");
+  TRY(check_response(response.resources.front().error, response.resources.front().message));
+  write_output(entity.name->empty()
+                   ? "Completed updating default config for brokers in the cluster.\n"
+                   : fmt::format("Completed updating config for {}.\n", entity.label()));
+  return {};
+}
+
+std::string_view source_name(ConfigSource source) {
+  switch (source) {
+    case ConfigSource::topic:
+      return "DYNAMIC_TOPIC_CONFIG";
+    case ConfigSource::cluster:
+      return "DYNAMIC_DEFAULT_BROKER_CONFIG";
+    case ConfigSource::file:
+      return "STATIC_BROKER_CONFIG";
+    case ConfigSource::built_in:
+      return "DEFAULT_CONFIG";
+  }
+  return source == single_broker_source ? "DYNAMIC_BROKER_CONFIG" : "UNKNOWN";
+}
+
+void print_config(const DescribeConfigsResponse::Resource::Config& config) {
+  std::vector<std::string> synonyms;
+  for (const auto& synonym : config.synonyms) {
+    synonyms.push_back(fmt::format("{}:{}={}", source_name(synonym.source), synonym.name,
+                                   synonym.value.value_or("null")));
+  }
+  const std::string line =
+      fmt::format("  {}={} sensitive={} synonyms={{{}}}", config.name,
+                  config.value.value_or("null"), config.sensitive, join(synonyms, ", "));
+  write_output(printable(line) + "\n");
+}
+
+Result<> describe_entity(BlockingClient& client, const Entity& entity, bool all) {
+  const DescribeConfigsRequest request{.resources = {{entity.type, *entity.name}},
+                                       .include_synonyms = true};
+  auto response = TRY(entity.is_one_broker() ? client.ask_broker(entity.broker(), request)
+                                             : client.query(request));
+  if (response.resources.empty()) return failure("the broker's response names no resource");
+  auto& resource = response.resources.front();
+  if (resource.error == ErrorCode::unknown_topic_or_partition) {
+    return failure("topic {} does not exist", quoted(*entity.name));
+  }
+  TRY(check_response(resource.error, resource.message));
+
+  write_output(entity.name->empty() ? "Default configs for brokers in the cluster are:\n"
+                                    : fmt::format("{} configs for {} are:\n",
+                                                  all ? "All" : "Dynamic", entity.label()));
+  ConfigSource own_source = entity.is_topic() ? ConfigSource::topic : ConfigSource::cluster;
+  if (entity.is_one_broker()) own_source = single_broker_source;
+  std::ranges::sort(resource.configs, {}, &DescribeConfigsResponse::Resource::Config::name);
+  for (const auto& config : resource.configs) {
+    if (all || config.source == own_source) print_config(config);
+  }
+  return {};
+}
+
+Result<> describe_configs(BlockingClient& client, const Entity& entity, bool all) {
+  const bool every_topic = entity.is_topic() && !entity.name;
+  const auto metadata = TRY(every_topic ? client.fetch_all_topics() : client.fetch_brokers());
+  if (entity.name) return describe_entity(client, entity, all);
+
+  std::vector<std::string> names;
+  if (every_topic) {
+    for (const auto& topic : metadata.topics) {
+      if (topic.name) names.push_back(*topic.name);
+    }
+    std::ranges::sort(names);
+  } else {
+    for (const auto& [id, endpoint] : client.cluster().brokers()) {
+      names.push_back(std::to_string(raw(id)));
+    }
+    names.emplace_back();
+  }
+  for (const std::string& name : names) TRY(describe_entity(client, {entity.type, name}, all));
+  return {};
+}
+
+}  // namespace
+
+Result<> run_command(EpollLoop& loop, const ConfigsOptions& options) {
+  if (options.describe == options.alter) return failure("give either --describe or --alter");
+  const Entity entity = TRY(choose_entity(options));
+  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  return options.alter ? alter_configs(client, entity, options)
+                       : describe_configs(client, entity, options.all);
+}
+
+}  // namespace paceline

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace paceline {
+
+class EpollLoop;
+
+// `paceline consume`, which follows kafka-console-consumer.sh but joins no group.
+struct ConsumeOptions {
+  std::string bootstrap;
+  std::string topic;
+  bool from_beginning = false;
+  std::optional<std::int32_t> partition;
+  std::optional<std::string> offset;
+  std::optional<std::int64_t> max_messages;
+  std::optional<std::int64_t> timeout_ms;
+  std::vector<std::string> formatter_properties;
+};
+
+Result<> run_command(EpollLoop& loop, const ConsumeOptions& options);
+
+}  // namespace paceline

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/endpoint.h"
+#include "base/types.h"
+#include "cli/dev.h"
+#include "cli/key_value.h"
+
+namespace paceline {
+
+struct DevNode {
+  NodeId id{};
+  bool is_controller = false;
+  Endpoint endpoint;
+  std::string directory;  // Its settings and its log lie beside this.
+
+  std::string name() const;
+  std::string settings_file() const { return directory + ".properties"; }
+  std::string log_file() const { return directory + ".log"; }
+};
+
+// The ids, ports, files and settings of a `paceline dev` cluster. It does no I/O.
+class DevPlan {
+ public:
+  // Both paths are absolute, so that a node can be restarted from any directory.
+  static Result<DevPlan> make(const DevOptions& options, const std::string& data_dir,
+                              std::string program);
+
+  // The brokers in order, and then the controller.
+  const std::vector<DevNode>& nodes() const { return nodes_; }
+  std::size_t broker_count() const { return nodes_.size() - 1; }
+
+  std::string settings_of(const DevNode& node) const;
+  std::vector<std::string> command_of(const DevNode& node) const;
+
+  // For the user to paste into a shell.
+  std::string restart_command(const DevNode& node) const;
+  std::string welcome(const std::vector<int>& pids) const;
+
+ private:
+  std::vector<KeyValue> own_settings(const DevNode& node) const;
+
+  std::string program_;
+  std::vector<DevNode> nodes_;
+  std::vector<KeyValue> overrides_;
+};
+
+}  // namespace paceline

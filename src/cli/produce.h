@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace paceline {
+
+class EpollLoop;
+
+// `paceline produce`, which follows kafka-console-producer.sh.
+struct ProduceOptions {
+  std::string bootstrap;
+  std::string topic;
+  std::vector<std::string> producer_properties;  // Flags such as --batch-size arrive here too.
+  std::vector<std::string> reader_properties;
+};
+
+Result<> run_command(EpollLoop& loop, const ProduceOptions& options);
+
+}  // namespace paceline

@@ -1,0 +1,114 @@
+#include "cli/topic_description.h"
+
+#include "base/ranges.h"
+#include "base/text.h"
+#include "platform/terminal.h"
+#include "protocol/describe_configs.h"
+#include "protocol/describe_topic_partitions.h"
+
+namespace paceline {
+namespace {
+
+using PartitionFacts = DescribeTopicPartitionsResponse::Topic::Partition;
+
+struct TopicFacts {
+  Uuid id;
+  std::vector<PartitionFacts> partitions;
+  std::vector<std::string> overrides;  // As "key=value".
+  std::int64_t min_isr = 1;
+};
+using FactsByName = std::map<std::string, TopicFacts>;
+
+// A topic that is deleted while we ask about it is left out.
+Result<FactsByName> fetch_partitions(BlockingClient& client,
+                                     const std::vector<std::string>& names) {
+  FactsByName facts;
+  DescribeTopicPartitionsRequest request;
+  for (const std::string& name : names) request.topics.push_back({name});
+  for (;;) {
+    auto page = TRY(client.query(request));
+    for (auto& topic : page.topics) {
+      if (topic.error == ErrorCode::unknown_topic_or_partition || !topic.name) continue;
+      TRY(check_response(topic.error));
+      TopicFacts& known = facts[*topic.name];
+      known.id = topic.id;
+      std::ranges::move(topic.partitions, std::back_inserter(known.partitions));
+    }
+    if (!page.next_cursor) return facts;
+    if (page.next_cursor == request.cursor) return failure("the broker repeats a page of topics");
+    request.cursor = page.next_cursor;
+  }
+}
+
+Result<> fetch_settings(BlockingClient& client, FactsByName& facts) {
+  DescribeConfigsRequest request;
+  for (const auto& [name, topic] : facts) request.resources.push_back({ResourceType::topic, name});
+  const auto response = TRY(client.query(std::move(request)));
+  for (const auto& resource : response.resources) {
+    if (resource.error == ErrorCode::unknown_topic_or_partition) facts.erase(resource.name);
+    TopicFacts* topic = find_in(facts, resource.name);
+    if (topic == nullptr) continue;
+    TRY(check_response(resource.error, resource.message));
+    for (const auto& config : resource.configs) {
+      const std::string value = config.value.value_or("null");
+      if (config.source != ConfigSource::built_in) {
+        topic->overrides.push_back(printable(config.name + "=" + value));
+      }
+      if (config.name == "min.insync.replicas") topic->min_isr = parse_integer(value).value_or(1);
+    }
+    std::ranges::sort(topic->overrides);
+  }
+  return {};
+}
+
+bool is_picked(const PartitionFacts& partition, std::int64_t min_isr,
+               const std::vector<NodeId>& live_brokers, const DescribeFilters& only) {
+  const std::int64_t in_sync = std::ssize(partition.isr);
+  return (only.under_replicated && in_sync < std::ssize(partition.replicas)) ||
+         (only.under_min_isr && (!partition.leader || in_sync < min_isr)) ||
+         (only.at_min_isr && in_sync == min_isr) ||
+         (only.unavailable && (!partition.leader || !contains(live_brokers, *partition.leader)));
+}
+
+void print_header(const std::string& name, const TopicFacts& topic) {
+  write_output(fmt::format(
+      "Topic: {}\tTopicId: {}\tPartitionCount: {}\tReplicationFactor: {}\tConfigs: {}\n",
+      printable(name), topic.id.to_string(), topic.partitions.size(),
+      topic.partitions.empty() ? 0 : topic.partitions.front().replicas.size(),
+      join(topic.overrides)));
+}
+
+void print_partition(const std::string& name, const PartitionFacts& partition) {
+  const auto if_known = [](const auto& nodes) { return nodes ? join(*nodes) : "N/A"; };
+  write_output(fmt::format(
+      "\tTopic: {}\tPartition: {}\tLeader: {}\tReplicas: {}\tIsr: {}\tElr: {}\tLastKnownElr: {}\n",
+      printable(name), partition.index,
+      partition.leader ? std::to_string(raw(*partition.leader)) : "none", join(partition.replicas),
+      join(partition.isr), if_known(partition.elr), if_known(partition.last_known_elr)));
+}
+
+}  // namespace
+
+Result<> describe_topics(BlockingClient& client, const std::vector<std::string>& names,
+                         const std::vector<NodeId>& live_brokers, const DescribeFilters& filters) {
+  if (names.empty()) return {};  // To the broker, no names would mean all of them.
+  FactsByName facts = TRY(fetch_partitions(client, names));
+  TRY(fetch_settings(client, facts));
+  for (auto& [name, topic] : facts) {
+    std::ranges::sort(topic.partitions, {}, &PartitionFacts::index);
+    if (filters.with_overrides) {
+      if (!topic.overrides.empty()) print_header(name, topic);
+      continue;
+    }
+    if (!filters.picks_partitions()) print_header(name, topic);
+    for (const PartitionFacts& partition : topic.partitions) {
+      if (!filters.picks_partitions() ||
+          is_picked(partition, topic.min_isr, live_brokers, filters)) {
+        print_partition(name, partition);
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace paceline

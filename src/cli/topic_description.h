@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/blocking_client.h"
+#include "cli/topics.h"
+
+namespace paceline {
+
+// Prints the named topics in the layout of kafka-topics.sh --describe, which scripts depend on.
+Result<> describe_topics(BlockingClient& client, const std::vector<std::string>& names,
+                         const std::vector<NodeId>& live_brokers, const DescribeFilters& filters);
+
+}  // namespace paceline

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+// Standard input, output and error.
+
+namespace paceline {
+
+// Blocks until there is some input. Empty at its end.
+Result<std::string> read_input();
+
+// Buffered. A failure is reported by the next flush.
+void write_output(std::string_view text);
+Result<> flush_output();
+
+// Writes "paceline: <message>" on standard error, as one line whatever the message holds.
+void write_complaint(std::string_view message);
+
+}  // namespace paceline
