@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "base/time.h"
+#include "base/types.h"
+
+namespace paceline::sim {
+
+// The only grounds on which a topic may lose a committed record. They come from what the simulator
+// asked for and did, never from what a node says happened. Killing a process is not among them.
+struct Excuses {
+  bool unclean_election = false;
+  bool retention = false;
+  bool flushes_every_write = false;
+
+  // The lowest ever asked for, since a request whose answer was lost may take effect at any time.
+  std::size_t min_isr = 1;
+
+  std::vector<std::vector<NodeId>> replicas;  // By partition.
+  std::map<NodeId, Instant> last_power_cut;
+
+  bool allow_loss(std::int32_t partition, Instant written_at) const;
+  bool allow_any_loss(std::int32_t partition) const { return allow_loss(partition, Instant{}); }
+};
+
+}  // namespace paceline::sim
