@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "base/types.h"
 #include "sim/world/world.h"
 
 namespace paceline::sim {
