@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Installs the clients and linters that the tests use under build/tools/. Source packages.sh first.
+
+require_command() {
+  command -v "$1" >/dev/null || require_packages "$2"
+}
+
+# Usage: rebuild_if_changed BUILDER TARGET SOURCE...
+# Runs `BUILDER TARGET` unless TARGET was made here by the same builder from the same files.
+rebuild_if_changed() {
+  local builder=$1 target=$2 fingerprint
+  fingerprint=$({ echo "$target" && declare -f "$builder" && cat "${@:3}"; } | sha256sum)
+  [[ -e $target && $(cat "$target.stamp" 2>/dev/null) == "$fingerprint" ]] && return
+  echo "Preparing $target" >&2
+  rm -rf "$target" "$target.stamp"
+  "$builder" "$target" >&2 || fail "could not prepare $target"
+  echo "$fingerprint" >"$target.stamp"
+}
+
+make_venv() {
+  python3 -c 'import ensurepip' 2>/dev/null || require_packages python3-venv
+  python3 -m venv "$1" &&
+    "$1/bin/pip" install --quiet --disable-pip-version-check --requirement tests/requirements.txt
+}
+
+fetch_kafka_jars() {
+  require_command mvn maven
+  mvn --batch-mode --quiet --file tests/clients/java/pom.xml \
+    dependency:copy-dependencies -DoutputDirectory="$1"
+}
+
+compile_java_client() {
+  require_command javac default-jdk-headless
+  javac --release 17 -Xlint:all -Werror -proc:none -encoding UTF-8 \
+    -classpath "$(dirname "$1")/jars/*" -d "$1" tests/clients/java/src/*.java
+}
+
+build_go_client() {
+  require_command go golang-go
+  (cd tests/clients/go && go build -buildvcs=false -o "$1" .) && return
+  echo "The franz-go client needs at least the Go release in tests/clients/go/go.mod."
+  return 1
+}
+
+install_test_tools() (
+  cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+  local tools=$PWD/build/tools java=tests/clients/java
+  mkdir -p "$tools"
+  require_command kcat kcat
+  require_command java default-jdk-headless
+  require_command setpriv util-linux
+  rebuild_if_changed make_venv "$tools/venv" tests/requirements.txt
+  rebuild_if_changed fetch_kafka_jars "$tools/jars" "$java/pom.xml"
+  rebuild_if_changed compile_java_client "$tools/classes" "$java/pom.xml" "$java"/src/*.java
+  rebuild_if_changed build_go_client "$tools/franz-go-client" tests/clients/go/{go.mod,go.sum,*.go}
+)

@@ -1,0 +1,71 @@
+// The commands of tests/clients/README.md, on franz-go.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+var eager = flag.Bool("eager", false, "retry and refresh metadata after 50 ms")
+
+type target struct {
+	bootstrap []string
+	topic     string
+}
+
+func main() {
+	flag.Parse()
+	if flag.NArg() < 3 {
+		log.Fatal("usage: [-eager] COMMAND BOOTSTRAP TOPIC [ARGUMENT...]")
+	}
+	t := target{bootstrap: strings.Split(flag.Arg(1), ","), topic: flag.Arg(2)}
+	switch flag.Arg(0) {
+	case "produce":
+		t.produce(flag.Arg(3))
+	case "stream":
+		t.stream(number(3))
+	case "follow":
+		t.follow(number(3))
+	case "describe":
+		t.describe()
+	case "load":
+		t.load(number(3), number(4), number(5), number(6))
+	case "read-back":
+		t.readBack(number(3), number(4))
+	default:
+		log.Fatalf("unknown command %s", flag.Arg(0))
+	}
+}
+
+func (t target) connect(options ...kgo.Opt) *kgo.Client {
+	options = append(options,
+		kgo.SeedBrokers(t.bootstrap...),
+		kgo.WithLogger(kgo.BasicLogger(os.Stderr, kgo.LogLevelWarn, nil)))
+	if *eager {
+		const pause = 50 * time.Millisecond
+		options = append(options,
+			kgo.MetadataMinAge(pause),
+			kgo.RetryBackoffFn(func(int) time.Duration { return pause }))
+	}
+	client, err := kgo.NewClient(options...)
+	exitOn(err)
+	return client
+}
+
+func number(position int) int {
+	value, err := strconv.Atoi(flag.Arg(position))
+	exitOn(err)
+	return value
+}
+
+func exitOn(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

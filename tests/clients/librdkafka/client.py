@@ -1,0 +1,83 @@
+"""The commands of tests/clients/README.md, on librdkafka."""
+
+import select
+import sys
+import time
+
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    KafkaError,
+    KafkaException,
+    Message,
+    Producer,
+    TopicPartition,
+)
+
+
+def connect_producer(bootstrap: str, codec: str) -> Producer:
+    return Producer(
+        {"bootstrap.servers": bootstrap, "enable.idempotence": True, "compression.type": codec}
+    )
+
+
+def raise_on(error: KafkaError | None, _: Message) -> None:
+    if error is not None:
+        raise KafkaException(error)
+
+
+def text_of(message: Message) -> str:
+    return (message.value() or b"").decode()
+
+
+def produce(bootstrap: str, topic: str, codec: str) -> None:
+    producer = connect_producer(bootstrap, codec)
+    for line in sys.stdin:
+        producer.produce(topic, line.removesuffix("\n"), partition=0, on_delivery=raise_on)
+    producer.flush()
+
+
+def stream(bootstrap: str, topic: str, partitions: int) -> None:
+    def report(error: KafkaError | None, acked: Message) -> None:
+        raise_on(error, acked)
+        micros = time.monotonic_ns() // 1000
+        print(text_of(acked), acked.partition(), acked.offset(), micros)
+
+    producer = connect_producer(bootstrap, "none")
+    number = 0
+    while not select.select([sys.stdin], [], [], 0.001)[0]:
+        producer.produce(topic, str(number), partition=number % partitions, on_delivery=report)
+        producer.poll(0)
+        sys.stdout.flush()
+        number += 1
+    producer.flush()
+
+
+def follow(bootstrap: str, topic: str, partitions: int) -> None:
+    consumer = Consumer(
+        {
+            "bootstrap.servers": bootstrap,
+            "group.id": "required-by-the-binding-but-never-joined",
+            "enable.auto.commit": False,
+            "auto.offset.reset": "error",
+            "check.crcs": True,
+        }
+    )
+    consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in range(partitions)])
+    while True:
+        for message in consumer.consume(1000, 0.05):
+            raise_on(message.error(), message)
+            print(message.partition(), message.offset(), text_of(message))
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["produce", bootstrap, topic, codec]:
+            produce(bootstrap, topic, codec)
+        case ["stream", bootstrap, topic, partitions]:
+            stream(bootstrap, topic, int(partitions))
+        case ["follow", bootstrap, topic, partitions]:
+            follow(bootstrap, topic, int(partitions))
+        case _:
+            sys.exit("usage: client.py produce|stream|follow BOOTSTRAP TOPIC ARGUMENT")
