@@ -1,0 +1,86 @@
+"""The real clients, behind the commands that tests/clients/README.md describes."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .paths import ROOT, TOOLS
+from .process import Command, Process, output_of
+from .topic import Topic
+from .waiting import wait_for
+
+# These runs are short, so the optimising compiler and a parallel collector only cost time.
+JVM: Command = [
+    "java",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    "-classpath",
+    f"{TOOLS}/classes:{TOOLS}/jars/*",
+]
+
+
+class Follower:
+    """A consumer that reads a topic from its beginning, and keeps up with it."""
+
+    def __init__(self, process: Process, partitions: int) -> None:
+        self._process = process
+        self._partitions = partitions
+
+    def finish_after(self, count: int) -> list[list[str]]:
+        """Each partition's values, once `count` have been seen in all."""
+        wait_for(
+            f"{self._process.name} to read {count} records",
+            lambda: len(self._process.printed_lines()),
+            lambda seen: seen >= count,
+        )
+        self._process.destroy()
+        values: list[list[str]] = [[] for _ in range(self._partitions)]
+        for line in self._process.printed_lines():
+            partition, offset, value = line.split(" ", 2)
+            assert int(offset) == len(values[int(partition)]), f"offsets jump at: {line}"
+            values[int(partition)].append(value)
+        return values
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    program: Command
+
+    def __str__(self) -> str:
+        return self.name
+
+    def command(self, verb: str, topic: Topic, *arguments: str | int) -> Command:
+        return [*self.program, verb, topic.cluster.bootstrap, topic.name, *arguments]
+
+    def produce(self, topic: Topic, values: Sequence[str], codec: str = "none") -> None:
+        output_of(self.command("produce", topic, codec), "".join(f"{v}\n" for v in values))
+
+    def follow(self, topic: Topic) -> Follower:
+        partitions = len(topic.states())
+        command = self.command("follow", topic, partitions)
+        return Follower(topic.cluster.sandbox.spawn(f"{self}-consumer", command), partitions)
+
+    def describe(self, topic: Topic) -> list[dict[str, Any]]:
+        return [
+            json.loads(line) for line in output_of(self.command("describe", topic)).splitlines()
+        ]
+
+
+class _Kcat(Client):
+    def command(self, verb: str, topic: Topic, *arguments: str | int) -> Command:
+        flags: dict[str, Command] = {
+            "produce": ["-P", "-p", 0, "-z", *arguments],
+            "follow": ["-C", "-o", "beginning", "-u", "-f", r"%p %o %s\n"],
+        }
+        return [*self.program, "-b", topic.cluster.bootstrap, "-t", topic.name, *flags[verb]]
+
+
+LIBRDKAFKA = Client("librdkafka", [sys.executable, ROOT / "tests/clients/librdkafka/client.py"])
+KCAT = _Kcat("kcat", ["kcat"])
+JAVA = Client("java", [*JVM, "Client"])
+FRANZ_GO_WITH_DEFAULTS = Client("franz-go", [TOOLS / "franz-go-client"])
+FRANZ_GO = Client("franz-go", [*FRANZ_GO_WITH_DEFAULTS.program, "-eager"])

@@ -1,0 +1,104 @@
+"""One `paceline serve` process, across any number of restarts."""
+
+import re
+import signal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .connection import Connection
+from .paths import PACELINE
+from .ports import HOST
+from .process import Command, Process
+from .sandbox import Sandbox
+from .waiting import PATIENCE_SECONDS, wait_for
+from .wire import Struct
+
+Settings = Mapping[str, str | int | Path]
+
+_TAKEOVER = re.compile(r"is the active controller.*\(controller epoch (\d+)\)")
+
+
+class Node:
+    def __init__(self, sandbox: Sandbox, node_id: int, *, broker: bool, controller: bool) -> None:
+        self.id = node_id
+        self.is_broker = broker
+        self.is_controller = controller
+        self.port = sandbox.ports.take()
+        self.controller_port = sandbox.ports.take()
+        self.address = f"{HOST}:{self.port}"
+        self.data_dir = sandbox.directory / f"data-{self.port}"
+        self.properties_file = self.data_dir.with_suffix(".properties")
+        self.command: Command = [PACELINE, "serve", self.properties_file]
+        self.patience = PATIENCE_SECONDS
+        self.is_frozen = False
+        self.settings: dict[str, str | int | Path] = {}
+        self._sandbox = sandbox
+        self._lives: list[Process] = []
+        self.configure(self._identity())
+
+    def __repr__(self) -> str:
+        return f"node {self.id}"
+
+    def configure(self, settings: Settings) -> None:
+        """Rewrites the properties file, which the node reads when it next starts."""
+        self.settings.update(settings)
+        lines = [f"{name}={value}\n" for name, value in self.settings.items()]
+        self.properties_file.write_text("".join(lines))
+
+    @property
+    def process(self) -> Process:
+        return self._lives[-1]
+
+    def is_running(self) -> bool:
+        return bool(self._lives) and self.process.is_running() and not self.is_frozen
+
+    def launch(self) -> None:
+        assert not self.is_running(), f"{self} is already running"
+        self.is_frozen = False
+        self._lives.append(self._sandbox.spawn(f"node-{self.id}", self.command))
+
+    def freeze(self) -> None:
+        self.process.send(signal.SIGSTOP)
+        self.is_frozen = True
+        threads = Path(f"/proc/{self.process.pid}/task")
+        wait_for(
+            f"every thread of {self} to stop",
+            lambda: all("\nState:\tT" in path.read_text() for path in threads.glob("*/status")),
+        )
+
+    def thaw(self) -> None:
+        self.process.send(signal.SIGCONT)
+        self.is_frozen = False
+
+    def connect(self) -> Connection:
+        return Connection(self.port, self.patience)
+
+    def call(self, api: str, version: int | None = None, /, **fields: Any) -> Struct:
+        with self.connect() as connection:
+            return connection.call(api, version, **fields)
+
+    def last_controller_epoch(self) -> int:
+        """The newest epoch in which this process took over as active controller, or -1."""
+        return max(map(int, _TAKEOVER.findall(self.process.log())), default=-1)
+
+    def segment_files(self, topic: str, partition: int = 0) -> list[Path]:
+        return sorted((self.data_dir / f"{topic}-{partition}").glob("*.log"))
+
+    def stored_bytes(self, topic: str, partition: int = 0) -> bytes:
+        """Replicas may roll their segments at different offsets, so the files are joined."""
+        return b"".join(path.read_bytes() for path in self.segment_files(topic, partition))
+
+    def _identity(self) -> Settings:
+        listeners = {}
+        if self.is_broker:
+            listeners["broker"] = f"PLAINTEXT://{self.address}"
+        if self.is_controller:
+            listeners["controller"] = f"CONTROLLER://{HOST}:{self.controller_port}"
+        return {
+            "node.id": self.id,
+            "process.roles": ",".join(listeners),
+            "listeners": ",".join(listeners.values()),
+            "controller.listener.names": "CONTROLLER",
+            "log.dirs": self.data_dir,
+        }
