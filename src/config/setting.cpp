@@ -1,0 +1,104 @@
+#include "config/setting.h"
+
+#include <charconv>
+#include <numeric>
+#include <vector>
+
+#include "base/ranges.h"
+#include "base/text.h"
+
+namespace paceline {
+namespace {
+
+const Setting* find_by(std::string_view Setting::* field, std::string_view name) {
+  const auto found = std::ranges::find(all_settings(), name, field);
+  return name.empty() || found == all_settings().end() ? nullptr : &*found;
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+Result<std::string> check_integer(const Setting& setting, std::string_view value) {
+  const std::int64_t maximum = setting.type == SettingType::int32 ? INT32_MAX : INT64_MAX;
+  const auto number = parse_integer(value);
+  if (!number || *number < setting.minimum || *number > maximum) {
+    return failure("it must be a whole number from {} to {}", setting.minimum, maximum);
+  }
+  return std::to_string(*number);
+}
+
+Result<std::string> check_ratio(std::string_view value) {
+  double ratio = -1;
+  const bool is_number = std::from_chars(value.begin(), value.end(), ratio).ptr == value.end();
+  if (is_number && ratio >= 0 && ratio <= 1) return std::string{value};
+  return failure("it must be a number from 0 to 1");
+}
+
+Result<std::string> check_choice(std::string_view choices, std::string_view value) {
+  const auto allowed = split_list(choices);
+  if (allowed.empty() || contains(allowed, value)) return std::string{value};
+  return failure("Paceline supports only: {}", join(allowed, ", "));
+}
+
+Result<std::string> check_type(const Setting& setting, std::string_view value) {
+  switch (setting.type) {
+    case SettingType::boolean:
+      if (const std::string lower = to_lower(value); lower == "true" || lower == "false")
+        return lower;
+      return failure("it must be true or false");
+    case SettingType::int32:
+    case SettingType::int64:
+      return check_integer(setting, value);
+    case SettingType::ratio:
+      return check_ratio(value);
+    case SettingType::list:
+      for (const std::string& item : split_list(value)) TRY(check_choice(setting.choices, item));
+      return join(split_list(value));
+    case SettingType::string:
+      break;
+  }
+  return check_choice(setting.choices, value);
+}
+
+}  // namespace
+
+Result<std::string> Setting::check(std::string_view value) const {
+  std::string normal = TRY(check_type(*this, trim(value)));
+  if (fixed && normal != default_value) {
+    return failure("Paceline supports only its default, {}", quoted(default_value));
+  }
+  return normal;
+}
+
+const Setting* find_node_setting(std::string_view name) { return find_by(&Setting::name, name); }
+
+const Setting* find_topic_setting(std::string_view name) {
+  return find_by(&Setting::topic_name, name);
+}
+
+std::string suggest_name(std::string_view unknown, std::string_view Setting::* name) {
+  constexpr std::size_t longest_compared = 80;
+  unknown = unknown.substr(0, longest_compared);
+  std::string_view nearest;
+  std::size_t least = (unknown.size() / 2) + 1;
+  for (const Setting& setting : all_settings()) {
+    const std::size_t distance = edit_distance(unknown, setting.*name);
+    if (distance < least) {
+      least = distance;
+      nearest = setting.*name;
+    }
+  }
+  return nearest.empty() ? "" : fmt::format("; did you mean {}?", nearest);
+}
+
+}  // namespace paceline
