@@ -18,6 +18,7 @@
   CODE(request_timed_out, 7)                 \
   CODE(message_too_large, 10)                \
   CODE(coordinator_load_in_progress, 14)     \
+  CODE(coordinator_not_available, 15)        \
   CODE(invalid_topic_exception, 17)          \
   CODE(record_list_too_large, 18)            \
   CODE(not_enough_replicas, 19)              \

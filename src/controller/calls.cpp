@@ -1,0 +1,50 @@
+#include "controller/calls.h"
+
+#include "controller/configs.h"
+#include "controller/elections.h"
+#include "controller/topics.h"
+#include "protocol/allocate_producer_ids.h"
+#include "protocol/reader.h"
+#include "protocol/writer.h"
+
+namespace paceline {
+namespace {
+
+AllocateProducerIdsResponse decide(Draft& draft, const AllocateProducerIdsRequest& request) {
+  ClusterRecord cluster = draft.image().cluster();
+  const ProducerId first = cluster.next_producer_id;
+  cluster.next_producer_id = ProducerId{raw(first) + std::max(request.count, 0)};
+  draft.put(cluster);
+  return {first};
+}
+
+template <typename Request, typename... Others>
+Result<PendingCall> parse_as_one_of(const Call& call) {
+  if (call.api_key == Request::api.key && call.version <= Request::api.max_version) {
+    const Encoding encoding = Request::api.at(call.version);
+    const auto request = std::make_shared<const Request>(TRY(decode<Request>(call.body, encoding)));
+    PendingCall pending{[=](Draft& draft) { return encode(decide(draft, *request), encoding); }};
+    if constexpr (std::same_as<Request, CreateTopicsRequest>) {
+      pending.wants_more_brokers = [=](const Image& image) {
+        return wants_more_brokers(image, *request);
+      };
+    }
+    pending.is_seen_by_clients = !std::same_as<Request, AllocateProducerIdsRequest>;
+    return pending;
+  }
+  if constexpr (sizeof...(Others) > 0) {
+    return parse_as_one_of<Others...>(call);
+  } else {
+    return failure("a call with the unknown key {} or version {}", call.api_key, call.version);
+  }
+}
+
+}  // namespace
+
+Result<PendingCall> parse_call(const Call& call) {
+  return parse_as_one_of<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest,
+                         AlterConfigsRequest, IncrementalAlterConfigsRequest, ElectLeadersRequest,
+                         AllocateProducerIdsRequest>(call);
+}
+
+}  // namespace paceline

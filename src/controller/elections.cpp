@@ -1,0 +1,72 @@
+#include "controller/elections.h"
+
+#include "controller/partition_change.h"
+
+namespace paceline {
+namespace {
+
+Refusable<> elect(Draft& draft, ElectionType type, const PartitionRecord* record) {
+  if (record == nullptr)
+    return refuse(ErrorCode::unknown_topic_or_partition, "The partition does not exist.");
+  PartitionChange change(draft, *record, ChangeCause::preferred_election);
+  if (type == ElectionType::preferred) {
+    if (record->leader == record->replicas.front()) {
+      return refuse(ErrorCode::election_not_needed, "The preferred replica leads already.");
+    }
+    change.elect_preferred();
+    if (change.commit()) return {};
+    return refuse(ErrorCode::preferred_leader_not_available,
+                  "The preferred replica is not in sync.");
+  }
+  if (record->leader) return refuse(ErrorCode::election_not_needed, "The partition has a leader.");
+  change.elect_unclean();
+  if (change.commit()) return {};
+  return refuse(ErrorCode::eligible_leaders_not_available, "None of the replicas is alive.");
+}
+
+void elect_into(Draft& draft, ElectionType type, const Topic* topic, std::int32_t index,
+                ElectLeadersResponse::Topic& results) {
+  const auto* record =
+      topic != nullptr ? draft.image().find_partition({topic->id, index}) : nullptr;
+  auto& result =
+      results.partitions.emplace_back(ElectLeadersResponse::Topic::Partition{.index = index});
+  if (const auto outcome = elect(draft, type, record); !outcome)
+    set_refusal(result, outcome.error());
+}
+
+}  // namespace
+
+ElectLeadersResponse decide(Draft& draft, const ElectLeadersRequest& request) {
+  ElectLeadersResponse response;
+  if (request.type != ElectionType::preferred && request.type != ElectionType::unclean) {
+    response.error = ErrorCode::invalid_request;
+  } else if (request.topics) {
+    for (const auto& wanted : *request.topics) {
+      response.topics.push_back({.name = wanted.name});
+      const Topic* topic = draft.image().find_topic(wanted.name);
+      for (const std::int32_t index : wanted.partitions)
+        elect_into(draft, request.type, topic, index, response.topics.back());
+    }
+  } else {
+    draft.image().for_each_topic([&](const Topic& topic) {
+      auto& results = response.topics.emplace_back(ElectLeadersResponse::Topic{.name = topic.name});
+      for (std::int32_t index = 0; index < topic.partition_count; ++index) {
+        elect_into(draft, request.type, &topic, index, results);
+        if (results.partitions.back().error == ErrorCode::election_not_needed)
+          results.partitions.pop_back();
+      }
+    });
+  }
+  return response;
+}
+
+void return_to_preferred_leaders(Draft& draft) {
+  draft.image().for_each_partition([&](const PartitionRecord& record) {
+    if (record.leader == record.replicas.front()) return;
+    PartitionChange change(draft, record, ChangeCause::preferred_election);
+    change.elect_preferred();
+    change.commit();
+  });
+}
+
+}  // namespace paceline

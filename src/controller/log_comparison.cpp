@@ -1,0 +1,56 @@
+#include "controller/log_comparison.h"
+
+#include "base/ranges.h"
+#include "controller/partition_change.h"
+
+namespace paceline {
+
+void LogComparison::on_report(NodeId sender, BrokerEpoch process, const LogReport& report,
+                              Instant now) {
+  const auto [entry, is_new] = contests_.try_emplace(report.partition);
+  Contest& contest = entry->second;
+  if (is_new || report.leader_epoch > contest.leader_epoch) contest = {report.leader_epoch, now};
+  if (report.leader_epoch == contest.leader_epoch) {
+    contest.answers[sender] = {process, {report.last_epoch, report.log_end}};
+  }
+}
+
+std::optional<NodeId> LogComparison::winner(const Image& image, const PartitionRecord& record,
+                                            const Contest& contest, Instant now) {
+  std::vector<NodeId> answered;
+  std::optional<NodeId> best;
+  for (const NodeId id : record.replicas) {
+    // An answer from before a restart says nothing about the log that is there now.
+    const Answer* answer = find_in(contest.answers, id);
+    if (answer == nullptr || !image.is_active(id) ||
+        image.find_broker(id)->epoch != answer->process)
+      continue;
+    answered.push_back(id);
+    if (!best || answer->log > contest.answers.at(*best).log) best = id;
+  }
+  if (answered.size() == record.replicas.size()) return best;
+
+  // Each of these held all that is committed, and fewer than min ISR may have lost any of it.
+  const auto witnesses =
+      std::ssize(record.last_known) - std::ssize(without(record.last_known, answered));
+  const auto needed = std::min<std::ptrdiff_t>(record.min_isr, std::ssize(record.last_known));
+  return now - contest.opened >= patience && witnesses >= needed ? best : std::nullopt;
+}
+
+void LogComparison::elect(Draft& draft, Instant now) {
+  std::erase_if(contests_, [&](const auto& entry) {
+    const PartitionRecord* record = draft.image().find_partition(entry.first);
+    return record == nullptr || record->leader_epoch != entry.second.leader_epoch ||
+           !awaits_log_comparison(*record);
+  });
+  for (const auto& [id, contest] : contests_) {
+    const PartitionRecord& record = *draft.image().find_partition(id);
+    if (const auto best = winner(draft.image(), record, contest, now)) {
+      PartitionChange change(draft, record, ChangeCause::best_log_election);
+      change.elect_best_log(*best);
+      change.commit();
+    }
+  }
+}
+
+}  // namespace paceline

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "controller/draft.h"
+
+namespace paceline {
+
+// Builds a partition's next record. Every change to an ISR or a leader goes through here, so the
+// ELR and the epochs are kept in one place.
+class PartitionChange {
+ public:
+  PartitionChange(Draft& draft, const PartitionRecord& current, ChangeCause cause);
+
+  const PartitionRecord& next() const { return next_; }
+
+  void set_isr(const std::vector<NodeId>& members);
+
+  // The broker may have lost records, so it is no longer sure to hold all that is committed.
+  void distrust(NodeId broker);
+
+  void set_min_isr(std::int32_t min_isr);
+
+  // Each of these does nothing if it finds no candidate.
+  void elect_if_leaderless();  // From the ISR, then the ELR, then uncleanly if the topic allows it.
+  void elect_preferred();
+  void elect_unclean();
+  void elect_best_log(NodeId winner);
+
+  // Writes the record, if it differs. Returns whether it did.
+  bool commit();
+
+  // Raises the partition epoch even if nothing else has changed.
+  void commit_always();
+
+ private:
+  std::optional<NodeId> first_active_in(const std::vector<NodeId>& candidates) const;
+  void lead_alone(NodeId winner);
+
+  Draft& draft_;
+  PartitionRecord current_;
+  PartitionRecord next_;
+};
+
+// Whether only a comparison of logs, or an unclean election, can give the partition a leader.
+inline bool awaits_log_comparison(const PartitionRecord& record) {
+  return record.isr.empty() && record.elr.empty();
+}
+
+}  // namespace paceline

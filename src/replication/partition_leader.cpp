@@ -1,0 +1,190 @@
+#include "replication/partition_leader.h"
+
+#include "base/marks.h"
+#include "base/ranges.h"
+
+namespace paceline {
+namespace {
+
+// Under steady writes the high watermark would always be just ahead of a follower outside the ISR.
+// It waits for one that trails by less than this, and for no longer than this.
+constexpr Duration closing_window = 500ms;
+
+}  // namespace
+
+PartitionLeader::PartitionLeader(const Start& start)
+    : self_(start.self),
+      record_(start.record),
+      log_(start.log),
+      epoch_start_(start.log.end),
+      high_watermark_(start.high_watermark),
+      lag_limit_(start.lag_limit),
+      ages_(start.lag_limit) {
+  INVARIANT(record_.leader == self_ && in_isr(self_), "leading without being the leader");
+  for (const NodeId id : record_.replicas) {
+    if (id != self_) followers_.push_back({.id = id, .silent_since = start.now});
+  }
+  // Followers get the whole lag time to copy what we inherited.
+  ages_.note_append(log_.end, start.now);
+}
+
+PartitionLeader::Follower& PartitionLeader::follower(NodeId id) {
+  const auto found = std::ranges::find(followers_, id, &Follower::id);
+  INVARIANT(found != followers_.end(), "broker {} is not a follower", id);
+  return *found;
+}
+
+bool PartitionLeader::in_isr(NodeId id) const { return contains(record_.isr, id); }
+
+bool PartitionLeader::in_proposal(NodeId id) const {
+  return proposal_ && std::ranges::count(proposal_->members, id, &IsrProposal::Member::id) > 0;
+}
+
+Offset PartitionLeader::safe_end(const Follower& follower) const {
+  return follower.log ? follower.log->safe_end(flush_records_) : Offset{};
+}
+
+std::size_t PartitionLeader::connected_isr_size() const {
+  const auto is_connected = [&](const Follower& follower) {
+    return in_isr(follower.id) && !follower.silent_since;
+  };
+  return 1 + static_cast<std::size_t>(std::ranges::count_if(followers_, is_connected));
+}
+
+bool PartitionLeader::needs_ticks() const {
+  return std::ranges::any_of(followers_, [&](const Follower& follower) {
+    const bool behind = follower.silent_since || safe_end(follower) < log_.safe_end(flush_records_);
+    return follower.awaited_until || (behind && in_isr(follower.id));
+  });
+}
+
+std::optional<std::int64_t> PartitionLeader::records_behind(NodeId follower) const {
+  const auto found = std::ranges::find(followers_, follower, &Follower::id);
+  if (found == followers_.end() || !found->log) return std::nullopt;
+  return log_.end - found->log->end;
+}
+
+void PartitionLeader::on_record(const PartitionRecord& record) {
+  INVARIANT(record.leader_epoch == epoch() && record.epoch >= record_.epoch &&
+                record.replicas == record_.replicas,
+            "a record of another leader epoch, or an older one");
+  if (record.epoch > record_.epoch) proposal_.reset();
+  record_ = record;
+}
+
+void PartitionLeader::on_own_log(LogProgress log, Instant now) {
+  INVARIANT(log.end >= log_.end, "a leader's log shrank from {} to {}", log_.end, log.end);
+  if (log.end > log_.end) ages_.note_append(log.end, now);
+  log_ = log;
+}
+
+void PartitionLeader::on_broker(NodeId follower_id, std::optional<BrokerEpoch> epoch) {
+  follower(follower_id).active_as = epoch;
+}
+
+void PartitionLeader::on_follower_attached(NodeId follower_id, BrokerEpoch process, LogProgress log,
+                                           Instant now) {
+  Follower& attached = follower(follower_id);
+  attached = {.id = follower_id,
+              .process = process,
+              .active_as = attached.active_as,
+              .chased_end = log_.end,
+              .chased_since = now};
+  on_follower_progress(follower_id, log, now);
+}
+
+void PartitionLeader::on_follower_progress(NodeId follower_id, LogProgress log, Instant now) {
+  INVARIANT(log.end <= log_.end, "follower {} is ahead of its leader", follower_id);
+  Follower& reporter = follower(follower_id);
+  reporter.log = log;
+  if (safe_end(reporter) < reporter.chased_end) return;
+  if (!in_isr(follower_id) && now - reporter.chased_since <= closing_window) {
+    reporter.awaited_until = now + closing_window;
+  }
+  reporter.chased_end = log_.end;
+  reporter.chased_since = now;
+}
+
+void PartitionLeader::on_follower_detached(NodeId follower_id, Instant last_heard) {
+  follower(follower_id).silent_since = last_heard;
+}
+
+LeaderEffects PartitionLeader::decide(Instant now) {
+  for (Follower& follower : followers_) {
+    if (follower.awaited_until < now || in_isr(follower.id) || !follower.is_eligible()) {
+      follower.awaited_until.reset();
+    }
+  }
+  LeaderEffects effects;
+  if (!proposal_) {
+    const Offset overdue_end = ages_.overdue_end(now);
+    proposal_ = propose_shrink(overdue_end, now);
+    if (!proposal_) proposal_ = propose_expansion(overdue_end);
+    effects.proposal = proposal_;
+  }
+  if (const Offset end = replicated_end(); end > high_watermark_) {
+    high_watermark_ = end;
+    effects.high_watermark_rose = true;
+  }
+  return effects;
+}
+
+Offset PartitionLeader::replicated_end() const {
+  if (!has_min_isr()) {
+    // The controller counts on this: a replica that leaves the ISR now stays electable.
+    if (log_.end > high_watermark_) reached(Mark::high_watermark_frozen_below_min_isr);
+    return high_watermark_;
+  }
+  Offset in_sync = log_.safe_end(flush_records_);
+  Offset joining = in_sync;
+  for (const Follower& follower : followers_) {
+    if (in_isr(follower.id)) {
+      in_sync = std::min(in_sync, safe_end(follower));
+    } else if (in_proposal(follower.id) || follower.awaited_until) {
+      joining = std::min(joining, safe_end(follower));
+    }
+  }
+  // Until the controller answers, either ISR may be the one that it elects from. Waiting for only
+  // one of them could acknowledge a write that the next leader never received.
+  if (joining < in_sync) reached(Mark::joiner_held_back_high_watermark);
+  return std::min(in_sync, joining);
+}
+
+std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, Instant now) const {
+  std::vector<NodeId> leavers;
+  ChangeCause cause = ChangeCause::follower_lagged;
+  for (const Follower& follower : followers_) {
+    if (!in_isr(follower.id)) continue;
+    if (follower.silent_since && now - *follower.silent_since > lag_limit_) {
+      reached(Mark::follower_evicted_for_silence);
+      cause = ChangeCause::follower_silent;
+      leavers.push_back(follower.id);
+    } else if (follower.log && safe_end(follower) < overdue_end) {
+      reached(Mark::follower_evicted_for_lag);
+      leavers.push_back(follower.id);
+    }
+  }
+  if (leavers.empty()) return std::nullopt;
+  IsrProposal proposal{.partition = record_.id, .partition_epoch = record_.epoch, .cause = cause};
+  for (const NodeId id : without(record_.isr, leavers)) proposal.members.push_back({id});
+  return proposal;
+}
+
+std::optional<IsrProposal> PartitionLeader::propose_expansion(Offset overdue_end) const {
+  // A new leader's high watermark can understate what is committed, but the start of its epoch
+  // cannot. And a follower that is overdue already would only be evicted again.
+  const Offset needed = std::max({high_watermark_, epoch_start_, overdue_end});
+  IsrProposal proposal{.partition = record_.id,
+                       .partition_epoch = record_.epoch,
+                       .cause = ChangeCause::follower_caught_up};
+  for (const Follower& follower : followers_) {
+    if (!in_isr(follower.id) && follower.is_eligible() && safe_end(follower) >= needed) {
+      proposal.members.push_back({follower.id, follower.process});
+    }
+  }
+  if (proposal.members.empty()) return std::nullopt;
+  for (const NodeId id : record_.isr) proposal.members.push_back({id});
+  return proposal;
+}
+
+}  // namespace paceline
