@@ -1,0 +1,193 @@
+#include "storage/data_directories.h"
+
+#include "base/text.h"
+#include "metadata/image.h"
+#include "protocol/topic_name.h"
+#include "storage/sealed_file.h"
+
+namespace paceline {
+namespace {
+
+constexpr std::string_view identity_name = "identity";
+constexpr std::string_view clean_stop_name = "clean-stop";
+constexpr std::string_view watermarks_prefix = "high-watermarks.";
+
+std::string parent_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+// Without the topic's id, which is inside the directory.
+std::optional<LogLocation> parse_log_name(const std::string& root, const DirectoryEntry& entry) {
+  const std::size_t dash = entry.name.rfind('-');
+  if (!entry.is_directory || dash == std::string::npos) return std::nullopt;
+  const std::string topic = entry.name.substr(0, dash);
+  const auto index = parse_integer(entry.name.substr(dash + 1));
+  if (!index || *index > INT32_MAX || !check_topic_name(topic) ||
+      entry.name != fmt::format("{}-{}", topic, *index)) {
+    return std::nullopt;
+  }
+  return LogLocation{root, topic, {.index = static_cast<std::int32_t>(*index)}};
+}
+
+Result<std::optional<Uuid>> marked_topic(Disk& disk, const LogLocation& location) {
+  for (const DirectoryEntry& entry : TRY(disk.list(location.directory()))) {
+    if (entry.name.ends_with(topic_marker_suffix)) {
+      return Uuid::parse(entry.name.substr(0, entry.name.size() - topic_marker_suffix.size()));
+    }
+  }
+  return std::nullopt;
+}
+
+// With no identity there is no telling whose the records are, and unknown topics get deleted.
+Result<> check_unused(Disk& disk, const std::string& path) {
+  for (const DirectoryEntry& entry : TRY(disk.list(path))) {
+    if (entry.name == "meta.properties") {
+      return failure("the data directory {} belongs to Apache Kafka; Paceline needs one of its own",
+                     path);
+    }
+    if (const auto log = parse_log_name(path, entry); log && TRY(marked_topic(disk, *log))) {
+      return failure("the data directory {} holds partitions, but its file '{}' is gone", path,
+                     identity_name);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<DataDirectories> DataDirectories::open(Disk& disk, const std::vector<std::string>& paths,
+                                              NodeId node, Random& random) {
+  DataDirectories all(disk);
+  for (const std::string& path : paths) TRY(all.add(path, node, random));
+  return all;
+}
+
+Result<> DataDirectories::add(const std::string& path, NodeId node, Random& random) {
+  TRY(disk_->make_directory(path));
+  auto lock = disk_->lock(path);
+  if (!lock && lock.error().code == std::errc::resource_unavailable_try_again) {
+    return failure("the data directory {} is locked by another process", path);
+  }
+  Directory directory{.path = path, .lock = TRY(std::move(lock))};
+
+  auto identity = read_sealed<DirectoryIdentity>(*disk_, fmt::format("{}/{}", path, identity_name));
+  if (!identity && is_missing(identity.error())) {
+    TRY(check_unused(*disk_, path));
+    identity = DirectoryIdentity{supported_format_level, node, Uuid::generate(random)};
+    TRY(write_sealed(*disk_, path, identity_name, *identity));
+    // Its parents may be new too. One that we may not read is not one that we made.
+    for (std::string child = path; child != parent_of(child); child = parent_of(child)) {
+      if (!disk_->sync_directory(parent_of(child))) break;
+    }
+  }
+  directory.identity = TRY(std::move(identity));
+  if (directory.identity.format_level > supported_format_level) {
+    return failure("the data directory {} has format {}, and this release reads up to {}", path,
+                   directory.identity.format_level, supported_format_level);
+  }
+  if (directory.identity.node != node) {
+    return failure("the data directory {} belongs to node {}, but node.id is {}", path,
+                   directory.identity.node, node);
+  }
+  if (!cluster_id_) cluster_id_ = directory.identity.cluster_id;
+  if (cluster_id_) TRY(check_cluster(directory, *cluster_id_));
+  directories_.push_back(std::move(directory));
+  return {};
+}
+
+Result<> DataDirectories::check_cluster(const Directory& directory, const std::string& cluster_id) {
+  const auto& own = directory.identity.cluster_id;
+  if (!own || own == cluster_id) return {};
+  return failure("the data directory {} belongs to cluster {}, but this cluster is {}",
+                 directory.path, *own, printable(cluster_id));
+}
+
+std::vector<Uuid> DataDirectories::ids() const {
+  std::vector<Uuid> all;
+  all.reserve(directories_.size());
+  for (const Directory& directory : directories_) all.push_back(directory.identity.directory);
+  return all;
+}
+
+Result<> DataDirectories::join(const std::string& cluster_id) {
+  for (const Directory& directory : directories_) TRY(check_cluster(directory, cluster_id));
+  for (Directory& directory : directories_) {
+    if (std::exchange(directory.identity.cluster_id, cluster_id)) continue;
+    TRY(write_sealed(*disk_, directory.path, identity_name, directory.identity));
+  }
+  cluster_id_ = cluster_id;
+  return {};
+}
+
+Result<std::vector<LogLocation>> DataDirectories::find_logs(Logger& logger) const {
+  std::map<PartitionId, LogLocation> logs;
+  for (const Directory& directory : directories_) {
+    for (const DirectoryEntry& entry : TRY(disk_->list(directory.path))) {
+      auto log = parse_log_name(directory.path, entry);
+      if (!log) {
+        if (entry.name.ends_with(deleted_suffix))
+          TRY(disk_->remove(directory.path + "/" + entry.name));
+      } else if (const auto topic = TRY(marked_topic(*disk_, *log))) {
+        log->id.topic = *topic;
+        if (const auto [other, is_new] = logs.emplace(log->id, *log); !is_new) {
+          return failure("{} and {} are the same partition", other->second.directory(),
+                         log->directory());
+        }
+      } else {
+        logger.warn("{} does not say which topic it belongs to, and is left alone",
+                    log->directory());
+      }
+    }
+  }
+  std::vector<LogLocation> all;
+  all.reserve(logs.size());
+  for (auto& [id, log] : logs) all.push_back(std::move(log));
+  return all;
+}
+
+std::optional<BrokerEpoch> DataDirectories::clean_stop_epoch(
+    const PartitionOffsets& log_ends) const {
+  const auto stop = read_sealed<CleanStop>(
+      *disk_, fmt::format("{}/{}", directories_.front().path, clean_stop_name));
+  if (!stop) return std::nullopt;
+  for (const auto& [partition, end] : stop->log_ends) {
+    const auto found = log_ends.find(partition);
+    if ((found == log_ends.end() ? Offset{0} : found->second) != end) return std::nullopt;
+  }
+  return stop->epoch;
+}
+
+Result<> DataDirectories::record_clean_stop(BrokerEpoch epoch,
+                                            const PartitionOffsets& log_ends) const {
+  CleanStop stop{.epoch = epoch};
+  for (const auto& [partition, end] : log_ends) stop.log_ends.push_back({partition, end});
+  return write_sealed(*disk_, directories_.front().path, clean_stop_name, stop);
+}
+
+PartitionOffsets load_high_watermarks(Disk& disk, const std::string& directory) {
+  PartitionOffsets marks;
+  for (const DirectoryEntry& entry : disk.list(directory).value_or(std::vector<DirectoryEntry>{})) {
+    if (!entry.name.starts_with(watermarks_prefix) || entry.name.ends_with(temporary_suffix))
+      continue;
+    const auto file = read_sealed<HighWatermarks>(disk, directory + "/" + entry.name);
+    for (const auto& [partition, mark] : file.value_or(HighWatermarks{}).partitions) {
+      marks[partition] = std::max(marks[partition], mark);
+    }
+  }
+  return marks;
+}
+
+Result<> save_high_watermarks(Disk& disk, const std::string& directory, std::size_t shard,
+                              const HighWatermarks& marks) {
+  return write_sealed(disk, directory, fmt::format("{}{}", watermarks_prefix, shard), marks);
+}
+
+Result<std::string> retire_log(Disk& disk, const LogLocation& location) {
+  std::string retired = fmt::format("{}/{}.{}{}", location.root, location.id.topic.to_string(),
+                                    location.id.index, deleted_suffix);
+  TRY(disk.rename(location.directory(), retired));
+  return retired;
+}
+
+}  // namespace paceline

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+
+#include "base/logger.h"
+#include "io/disk.h"
+#include "storage/file_names.h"
+#include "storage/files.h"
+
+namespace paceline {
+
+using PartitionOffsets = std::map<PartitionId, Offset>;
+
+// A node's directories, locked and checked to be its own for as long as this lives.
+class DataDirectories {
+ public:
+  // Creates those that are new. The first holds the files that concern the whole node.
+  static Result<DataDirectories> open(Disk& disk, const std::vector<std::string>& paths,
+                                      NodeId node, Random& random);
+
+  const std::optional<std::string>& cluster_id() const { return cluster_id_; }
+  std::vector<Uuid> ids() const;
+
+  // Binds every directory to the cluster, or fails if they belong to another.
+  Result<> join(const std::string& cluster_id);
+
+  // Also clears away what a deletion left behind.
+  Result<std::vector<LogLocation>> find_logs(Logger& logger) const;
+
+  // The broker epoch at the last stop, if that stop flushed exactly the logs that are here now.
+  std::optional<BrokerEpoch> clean_stop_epoch(const PartitionOffsets& log_ends) const;
+  Result<> record_clean_stop(BrokerEpoch epoch, const PartitionOffsets& log_ends) const;
+
+ private:
+  struct Directory {
+    std::string path;
+    DirectoryIdentity identity;
+    std::unique_ptr<DirectoryLock> lock;
+  };
+
+  explicit DataDirectories(Disk& disk) : disk_(&disk) {}
+  Result<> add(const std::string& path, NodeId node, Random& random);
+  static Result<> check_cluster(const Directory& directory, const std::string& cluster_id);
+
+  Disk* disk_;
+  std::vector<Directory> directories_;
+  std::optional<std::string> cluster_id_;
+};
+
+// Each shard saves its own file. An old or missing value is safe: it only hides committed records
+// until the ISR has spoken again.
+PartitionOffsets load_high_watermarks(Disk& disk, const std::string& directory);
+Result<> save_high_watermarks(Disk& disk, const std::string& directory, std::size_t shard,
+                              const HighWatermarks& marks);
+
+// Renames the directory, which frees its name at once, and returns the path to remove at leisure.
+Result<std::string> retire_log(Disk& disk, const LogLocation& location);
+
+}  // namespace paceline

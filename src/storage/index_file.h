@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/time.h"
+#include "base/types.h"
+#include "io/disk.h"
+
+// A segment's sparse index, by offset and by time. Any subset of the entries is a correct index, so
+// a missing or damaged one only makes a lookup slower.
+
+namespace paceline {
+
+// The start of a batch, or the end of a segment.
+struct Boundary {
+  Offset offset{};
+  std::uint32_t position = 0;
+  Timestamp max_timestamp_before = no_timestamp;  // Within this segment.
+};
+
+// Writes `added` after the first `kept` entries. Readers are told the count, so the rest may stay.
+Result<> write_index(Disk& disk, const std::string& path, std::uint32_t kept,
+                     std::span<const Boundary> added);
+
+struct IndexHit {
+  std::optional<Boundary> boundary;
+  std::uint32_t entries_up_to_it = 0;
+};
+
+// The last of the first `count` entries that `is_before` holds for. It must hold for a prefix.
+IndexHit search_index(Disk& disk, const std::string& path, std::uint32_t count,
+                      const std::function<bool(const Boundary&)>& is_before);
+
+}  // namespace paceline

@@ -1,0 +1,234 @@
+#include "storage/log.h"
+
+#include "base/marks.h"
+#include "storage/sealed_file.h"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t largest_write_kept_in_memory = 16 * kib;
+
+// A directory of this name without our marker holds records that we can neither adopt nor delete.
+Result<> set_aside_stranger(Disk& disk, const LogLocation& location) {
+  const auto entries = disk.list(location.directory());
+  if (!entries) return is_missing(entries.error()) ? Result<>{} : std::unexpected(entries.error());
+  if (entries->empty() || disk.open(location.topic_marker(), OpenMode::existing)) return {};
+  const std::string aside = fmt::format("{}/{}.{}.stray", location.root,
+                                        location.id.topic.to_string(), location.id.index);
+  for (int attempt = 1;; ++attempt) {
+    const std::string path = fmt::format("{}.{}", aside, attempt);
+    if (!disk.list(path)) return disk.rename(location.directory(), path);
+  }
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Log>> Log::create(FileCache& files, LogLocation location, Settings settings,
+                                         Timestamp now) {
+  TRY(set_aside_stranger(files.disk(), location));
+  TRY(files.disk().make_directory(location.directory()));
+  TRY(files.disk().open(location.topic_marker(), OpenMode::or_create));
+  return open(files, std::move(location), std::move(settings), now);
+}
+
+Result<std::unique_ptr<Log>> Log::open(FileCache& files, LogLocation location, Settings settings,
+                                       Timestamp now) {
+  LogContents contents = TRY(recover_log(files, location, settings->index_interval, now));
+  return std::make_unique<Log>(files, std::move(location), std::move(settings),
+                               std::move(contents));
+}
+
+Log::Log(FileCache& files, LogLocation location, Settings settings, LogContents contents)
+    : files_(files),
+      location_(std::move(location)),
+      settings_(std::move(settings)),
+      contents_(std::move(contents)) {}
+
+Segment& Log::segment_at(Offset offset) const {
+  INVARIANT(offset >= start() && staged_.empty(), "offset {} is not in the log", offset);
+  return **std::prev(std::ranges::upper_bound(contents_.segments, offset, {}, &Segment::base));
+}
+
+void Log::stage(Batch batch, Timestamp now) {
+  INVARIANT(batch.header.base_offset == end() && staged_.size() < most_staged,
+            "staging offset {} at the end {}", batch.header.base_offset, end());
+  contents_.epochs.note_batch(batch.header.leader_epoch, batch.header.base_offset);
+  contents_.producers.note_batch(batch.header, now);
+  staged_.push_back(std::move(batch));
+}
+
+Result<> Log::write_staged(Timestamp now) {
+  if (staged_.empty()) return {};
+  const std::uint64_t bytes_before = contents_.bytes_since_checkpoint;
+  Result<> written = write_to_segments(now);
+  const bool is_small =
+      contents_.bytes_since_checkpoint - bytes_before < largest_write_kept_in_memory;
+  just_written_.clear();
+  if (written && is_small) just_written_.swap(staged_);
+  staged_.clear();
+  if (!written) {
+    contents_.epochs.truncate(end());
+    const bool rewound = contents_.producers.rewind(end());
+    INVARIANT(rewound, "more was staged than the producer table can undo");
+    // Whole batches in that tail would be taken for records at the next start.
+    has_torn_tail_ = !active().trim_file();
+  }
+  return written;
+}
+
+Result<> Log::write_to_segments(Timestamp now) {
+  if (has_torn_tail_) TRY(active().trim_file());
+  has_torn_tail_ = false;
+  for (std::span<const Batch> left = staged_; !left.empty();) {
+    const std::size_t count = how_many_fit(left, now);
+    if (count == 0) {
+      TRY(roll());
+      continue;
+    }
+    const std::uint32_t size_before = active().size();
+    TRY(active().append(left.first(count), settings_->index_interval,
+                        settings_->batch_rules.segment_size, now));
+    contents_.bytes_since_checkpoint += active().size() - size_before;
+    left = left.subspan(count);
+  }
+  return {};
+}
+
+std::size_t Log::how_many_fit(std::span<const Batch> batches, Timestamp now) const {
+  std::size_t size = active().size();
+  if (size > 0 && older_than(active().summary().first_write, now, settings_->segment_millis))
+    return 0;
+  std::size_t count = 0;
+  for (const Batch& batch : batches) {
+    // A follower must take what its leader took, even if its own segments are smaller.
+    if (size > 0 && size + batch.bytes.size() > settings_->batch_rules.segment_size) break;
+    size += batch.bytes.size();
+    ++count;
+  }
+  return count;
+}
+
+Result<> Log::roll() {
+  TRY(active().trim_file());
+  active().save_index();
+  contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
+  directory_dirty_ = rolled_ = true;
+  return {};
+}
+
+Result<> Log::remove_files_of(Segment& segment) {
+  segment.file().close();
+  directory_dirty_ = true;
+  TRY(disk().remove(location_.file(segment.base(), index_suffix)));
+  return disk().remove(segment.file().path());
+}
+
+Result<> Log::remove_checkpoints_above(Offset offset) {
+  auto& checkpoints = contents_.checkpoints;
+  if (checkpoints.empty() || checkpoints.back() <= offset) return {};
+  for (; !checkpoints.empty() && checkpoints.back() > offset; checkpoints.pop_back()) {
+    TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
+  }
+  // One that came back after a power cut would describe records that are no longer these.
+  return disk().sync_directory(location_.directory());
+}
+
+// A socket may still be sending the bytes that are cut here, straight from the page cache. So they
+// are never overwritten: what follows goes to a new file. The socket then sees the old bytes,
+// zeroes or an early end, and never other records with valid checksums.
+Result<> Log::truncate(Offset offset, Timestamp now) {
+  if (offset >= end()) return {};
+  if (offset < start()) return restart_at(offset, std::nullopt);
+  ++generation_;
+  release_buffers();
+  const Segment& holder = segment_at(offset);
+  offset = TRY(find_by_offset(disk(), holder.files(), offset)).offset;
+  TRY(remove_checkpoints_above(offset));
+
+  auto& segments = contents_.segments;
+  const bool removes_files = active().base() >= offset;
+  for (; !segments.empty() && active().base() >= offset; segments.pop_back())
+    TRY(remove_files_of(active()));
+  if (!segments.empty() && active().end() > offset) TRY(active().truncate(offset));
+  segments.push_back(TRY(create_segment(files_, location_, offset)));
+  directory_dirty_ = true;
+  if (removes_files) TRY(disk().sync_directory(location_.directory()));
+
+  has_torn_tail_ = false;
+  committed_ = std::min(committed_, offset);
+  contents_.flushed_end = std::min(contents_.flushed_end, offset);
+  contents_.bytes_since_checkpoint = std::max<std::uint64_t>(contents_.bytes_since_checkpoint, 1);
+  contents_.epochs.truncate(offset);
+  if (!contents_.producers.rewind(offset)) {
+    reached(Mark::producer_state_replayed_on_truncation);
+    contents_.producers = TRY(replay_producers(offset, now));
+  }
+  return {};
+}
+
+// From the newest checkpoint, which lies at or below `end` by now.
+Result<ProducerTable> Log::replay_producers(Offset end, Timestamp now) const {
+  ProducerTable producers;
+  Offset from = start();
+  if (!contents_.checkpoints.empty()) {
+    const auto path = location_.file(contents_.checkpoints.back(), checkpoint_suffix);
+    if (const auto checkpoint = read_sealed<LogCheckpoint>(disk(), path)) {
+      producers = ProducerTable(checkpoint->producers);
+      from = std::max(from, checkpoint->end);
+    }
+  }
+  while (from < end) {
+    const SegmentFiles segment = files_at(from);
+    const auto file = TRY(disk().open(segment.log_path, OpenMode::existing));
+    BatchCursor cursor(*file, TRY(find_by_offset(disk(), segment, from)), segment.summary.size,
+                       16 * kib);
+    TRY(cursor.seek([&](const BatchHeader& batch, const Boundary&) {
+      producers.note_batch(batch, now);
+      return false;
+    }));
+    from = segment.summary.end;
+  }
+  return producers;
+}
+
+Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before) {
+  ++generation_;
+  release_buffers();
+  TRY(remove_checkpoints_above(Offset{-1}));
+  // Newest first, so that a crash half way leaves a prefix of the old log.
+  for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
+    TRY(remove_files_of(active()));
+  contents_ = {.flushed_end = offset, .bytes_since_checkpoint = 1};
+  contents_.segments.push_back(TRY(create_segment(files_, location_, offset)));
+  if (epoch_before) contents_.epochs.note_batch(*epoch_before, offset - 1);
+  committed_ = offset;
+  has_torn_tail_ = false;
+  rolled_ = true;  // Only a checkpoint can preserve that epoch.
+  return disk().sync_directory(location_.directory());
+}
+
+Result<LogSlice> Log::read_hot(const ReadBounds& bounds) {
+  if (!just_written_.empty() && bounds.from == just_written_.front().header.base_offset &&
+      bounds.limit == end() && bounds.max_bytes >= largest_write_kept_in_memory) {
+    LogSlice slice{.end = end()};
+    for (const Batch& batch : just_written_) slice.records.append(batch.bytes);
+    return slice;
+  }
+  return segment_at(bounds.from).read_hot(bounds);
+}
+
+std::optional<SegmentFiles> Log::files_at(Timestamp time) const {
+  for (const auto& segment : contents_.segments) {
+    if (segment->summary().max_timestamp >= time) return segment->files();
+  }
+  return std::nullopt;
+}
+
+Timestamp Log::max_timestamp() const {
+  Timestamp newest = no_timestamp;
+  for (const auto& segment : contents_.segments)
+    newest = std::max(newest, segment->summary().max_timestamp);
+  return newest;
+}
+
+}  // namespace paceline

@@ -1,0 +1,132 @@
+// The part of Log that no request waits for: flushing, checkpoints and retention.
+
+#include "base/marks.h"
+#include "storage/log.h"
+#include "storage/sealed_file.h"
+
+namespace paceline {
+
+void Log::note_committed(Offset high_watermark) {
+  committed_ = high_watermark;
+  contents_.producers.settle(high_watermark);
+}
+
+FlushJob Log::begin_flush(bool with_checkpoint) {
+  FlushJob job{.end = end(), .generation = generation_};
+  for (const auto& segment : contents_.segments) {
+    if (std::exchange(segment->dirty, false))
+      job.files.push_back({segment->file().path(), segment->file().if_open()});
+  }
+  if (with_checkpoint) {
+    LogCheckpoint checkpoint{.topic = location_.id.topic,
+                             .end = end(),
+                             .epochs = contents_.epochs.entries(),
+                             .producers = contents_.producers.entries()};
+    const Offset previous = contents_.checkpoints.empty() ? start() : contents_.checkpoints.back();
+    for (const auto& segment : contents_.segments) {
+      if (segment->size() == 0) continue;
+      segment->save_index();
+      checkpoint.segments.push_back(segment->summary());
+      if (segment->end() > previous && segment->summary().indexed > 0)
+        job.files.push_back({segment->files().index_path});
+    }
+    job.checkpoint = {location_.topic_marker() + std::string{temporary_suffix},
+                      seal(encode(checkpoint).view()), contents_.bytes_since_checkpoint};
+    rolled_ = false;
+  }
+  if (std::exchange(directory_dirty_, false)) job.directories.push_back(location_.directory());
+  if (std::exchange(root_dirty_, false)) job.directories.push_back(location_.root);
+  return job;
+}
+
+void Log::finish_flush(const FlushJob& job) {
+  INVARIANT(job.outcome != FlushJob::Outcome::sync_failed, "using a log after a failed sync");
+  if (job.outcome == FlushJob::Outcome::not_started) {
+    for (const auto& segment : contents_.segments)
+      segment->dirty |= segment->end() >= contents_.flushed_end;
+    directory_dirty_ = root_dirty_ = true;
+    return;
+  }
+  if (job.generation != generation_) return;
+  contents_.flushed_end = std::max(contents_.flushed_end, job.end);
+  if (job.checkpoint && job.outcome == FlushJob::Outcome::done) adopt_checkpoint(job);
+}
+
+// The job could not rename the file itself: only here is it known that the log was not truncated.
+void Log::adopt_checkpoint(const FlushJob& job) {
+  if (!disk().rename(job.checkpoint->temporary_path, location_.file(job.end, checkpoint_suffix)))
+    return;
+  directory_dirty_ = true;
+  contents_.bytes_since_checkpoint -= job.checkpoint->bytes_covered;
+  auto& checkpoints = contents_.checkpoints;
+  if (checkpoints.empty() || checkpoints.back() != job.end) checkpoints.push_back(job.end);
+
+  // The newest may yet be truncated away, so one that cannot be is kept beside it.
+  const auto fallback = committed_checkpoint();
+  std::erase_if(checkpoints, [&](Offset old) {
+    return old != job.end && old != fallback &&
+           disk().remove(location_.file(old, checkpoint_suffix));
+  });
+}
+
+std::optional<Offset> Log::committed_checkpoint() const {
+  const auto above = std::ranges::upper_bound(contents_.checkpoints, committed_);
+  if (above == contents_.checkpoints.begin()) return std::nullopt;
+  return *std::prev(above);
+}
+
+std::size_t Log::expired_segments(Timestamp now) const {
+  std::uint64_t size = 0;
+  for (const auto& segment : contents_.segments) size += segment->size();
+  std::size_t count = 0;
+  for (const auto& segment : contents_.segments) {
+    const SegmentSummary& summary = segment->summary();
+    const Timestamp newest =
+        summary.max_timestamp == no_timestamp ? summary.first_write : summary.max_timestamp;
+    const bool too_old =
+        settings_->retention_millis && older_than(newest, now, *settings_->retention_millis);
+    const bool too_much =
+        settings_->retention_bytes && size - summary.size >= *settings_->retention_bytes;
+    if (summary.size == 0 || summary.end > committed_ || !(too_old || too_much)) break;
+    size -= summary.size;
+    ++count;
+  }
+  return count;
+}
+
+Result<Log::Expiry> Log::apply_retention(Timestamp now) {
+  // Each is held open until the pool gets to it.
+  constexpr std::size_t most_held_open = 8;
+  Expiry expiry;
+  auto& segments = contents_.segments;
+  for (std::size_t count = expired_segments(now); count > 0; --count) {
+    // Producers and epochs are rebuilt from a checkpoint and the records after it.
+    if (segments.front()->end() > committed_checkpoint()) {
+      expiry.needs_checkpoint = true;
+      break;
+    }
+    if (segments.size() == 1) {
+      // The next segment's name is all that will remember the offset.
+      TRY(roll());
+      TRY(disk().sync_directory(location_.directory()));
+    }
+    if (expiry.unlinked.size() < most_held_open) {
+      if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));
+    }
+    TRY(remove_files_of(*segments.front()));
+    segments.erase(segments.begin());
+    contents_.epochs.forget_before(start());
+    reached(Mark::segment_expired);
+  }
+  return expiry;
+}
+
+void Log::expire_producers(Timestamp now, std::int64_t max_idle_millis) {
+  contents_.producers.expire(now, max_idle_millis);
+}
+
+void Log::cool() {
+  for (const auto& segment : contents_.segments) segment->cool();
+}
+
+}  // namespace paceline
