@@ -29,12 +29,18 @@ bool holds(const Bytes& frame) {
   return !frame.empty() && frame.data()[0] == Message::kind;
 }
 
-// Decodes the frame as whichever of `Messages` it is, and passes that to `handle`.
+// Decodes the frame as whichever of `Messages` it is, and passes that to `handle`, which may
+// return a Result of its own.
 template <typename Message, typename... Others, typename Handle>
 Result<> dispatch_peer_frame(const Bytes& frame, Handle handle) {
   if (holds<Message>(frame)) {
-    handle(TRY(decode<Message>(frame.from(1))));
-    return {};
+    auto message = TRY(decode<Message>(frame.from(1)));
+    if constexpr (std::is_void_v<decltype(handle(std::move(message)))>) {
+      handle(std::move(message));
+      return {};
+    } else {
+      return handle(std::move(message));
+    }
   }
   if constexpr (sizeof...(Others) > 0) {
     return dispatch_peer_frame<Others...>(frame, std::move(handle));

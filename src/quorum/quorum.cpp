@@ -1,0 +1,248 @@
+#include "quorum/quorum.h"
+
+#include "base/text.h"
+#include "quorum/formation.h"
+
+namespace paceline {
+namespace {
+
+constexpr int heartbeats_per_election_timeout = 5;
+constexpr Duration hurried_election_timeout = 40ms;
+constexpr std::size_t most_held_messages = 256;
+
+}  // namespace
+
+Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& settings, Random& random,
+               QuorumHandler& handler)
+    : loop_(loop),
+      logger_(logger),
+      settings_(settings),
+      random_(random),
+      handler_(handler),
+      normal_election_timeout_(settings.layers().millis("controller.quorum.election.timeout.ms")),
+      snapshot_interval_(settings.layers().number("metadata.log.max.records.between.snapshots")),
+      file_(std::make_shared<QuorumFile>(disk, settings.metadata_directory)),
+      tick_(loop, [this] { tick(); }) {}
+
+Result<> Quorum::start() {
+  log_ = TRY(file_->open(random_));
+  TRY(check_voters());
+  VoterLinksHandler& self = *this;
+  links_.emplace(loop_, settings_, self);
+  wants_new_core_ = !log_.voter.founders.empty();
+  tick_.arm({});
+  return {};
+}
+
+bool Quorum::is_voter(NodeId node) const {
+  return std::ranges::count(log_.voter.founders, node, &Founder::node) > 0;
+}
+
+Result<> Quorum::check_voters() const {
+  const auto& founders = log_.voter.founders;
+  const auto is_known = [&](const VoterAddress& voter) { return !voter.id || is_voter(*voter.id); };
+  if (founders.empty() || (founders.size() == voter_count() && is_voter(settings_.id) &&
+                           std::ranges::all_of(settings_.voters, is_known))) {
+    return {};
+  }
+  std::vector<NodeId> ids;
+  ids.reserve(founders.size());
+  for (const Founder& founder : founders) ids.push_back(founder.node);
+  return failure(
+      "this cluster was formed with the voters [{}], and controller.quorum.voters cannot name "
+      "others",
+      join(ids));
+}
+
+void Quorum::accept(const Hello& hello, std::unique_ptr<Socket> socket) {
+  if (links_) links_->accept(hello, std::move(socket));
+}
+
+VoterStatus Quorum::own_status() const {
+  return {log_.voter.disk, log_.voter.founders, log_.voter.term, log_.voter.may_vote};
+}
+
+void Quorum::on_status(NodeId from, const VoterStatus& status) {
+  const auto known = statuses_.find(from);
+  const bool is_new_disk = known == statuses_.end() || known->second.disk != status.disk;
+  if (from != settings_.id) statuses_[from] = status;
+  const bool is_founder = std::ranges::count(log_.voter.founders, Founder{from, status.disk}) > 0;
+  // A leader would go on counting what the old disk had stored, and only a new reign forgets that.
+  if (is_new_disk && !is_founder && !status.may_vote && core_ && core_->is_leader())
+    wants_new_core_ = true;
+  try_forming();
+}
+
+void Quorum::try_forming() {
+  if (!log_.voter.founders.empty() || !links_ || !links_->has_found_self()) return;
+  const auto voter = decide_formation(settings_.id, log_.voter.disk, voter_count(), statuses_);
+  if (!voter) return;
+  log_.voter = *voter;
+  if (const Result<> matching = check_voters(); !matching)
+    return handler_.on_failure(matching.error());
+  if (!voter->may_vote)
+    logger_.warn(
+        "this controller's log is empty but the cluster exists; it will not vote until it has "
+        "caught up");
+  RaftCore::bootstrap(log_);
+  unsaved_from_ = log_.first_index;
+  wants_new_core_ = true;
+  save();
+}
+
+void Quorum::start_core() {
+  wants_new_core_ = false;
+  hurried_since_ = core_ ? std::nullopt : std::optional{loop_.now()};
+  core_.emplace(settings_.id, log_, normal_election_timeout_ / heartbeats_per_election_timeout,
+                normal_election_timeout_, static_cast<std::uint32_t>(random_.next()), loop_.now());
+  tick_.arm({});
+}
+
+// Waiting out a timeout tells a slow leader from a dead one. At start, and when the leader's
+// process is known to be gone, there is nothing to wait for. Pre-vote makes a wrong guess harmless,
+// and the timeout grows back, so that slow disks can still finish an election.
+Duration Quorum::election_timeout() {
+  const auto leader = core_ ? core_->leader() : std::nullopt;
+  if (leader && links_ && !links_->is_dead(*leader)) hurried_since_.reset();
+  if (leader && links_ && links_->is_dead(*leader) && !hurried_since_) hurried_since_ = loop_.now();
+  if (!hurried_since_) return normal_election_timeout_;
+  const std::int64_t doublings =
+      std::min<std::int64_t>((loop_.now() - *hurried_since_) / 400ms, 16);
+  return std::min(normal_election_timeout_,
+                  hurried_election_timeout * (std::int64_t{1} << doublings));
+}
+
+void Quorum::tick() {
+  try_forming();
+  if (wants_new_core_ && !writing_ && !has_unsaved()) start_core();
+  Duration timeout = hurried_election_timeout;
+  if (core_) {
+    timeout = election_timeout();
+    core_->set_election_timeout(timeout);
+    if (log_.voter.may_vote) core_->tick(loop_.now());
+    after_step();
+    if (voter_count() == 1) return tick_.cancel();  // It leads for good.
+  }
+  tick_.arm(std::max<Duration>(timeout / (2 * heartbeats_per_election_timeout), 5ms));
+}
+
+void Quorum::on_raft_message(NodeId from, RaftMessage message) {
+  if (!core_ || from == settings_.id || !is_voter(from) ||
+      (message.vote_request && !log_.voter.may_vote))
+    return;
+  if (message.append_request && !log_.voter.may_vote) earn_vote(*message.append_request);
+  core_->receive(from, std::move(message), loop_.now());
+  // A new leader must not judge its followers by the hurried timeout.
+  core_->set_election_timeout(election_timeout());
+  after_step();
+}
+
+// Holding an entry that this leader has committed in its own term, we hold all that was committed
+// before our disk was lost.
+void Quorum::earn_vote(const AppendRequest& request) {
+  const std::int64_t index = request.commit_index;
+  if (!core_ || request.term != log_.voter.term || index > core_->stored_index()) return;
+  const bool is_snapshot = log_.snapshot && log_.snapshot->index == index;
+  if (!is_snapshot && !log_.has(index)) return;
+  if ((is_snapshot ? log_.snapshot->term : log_.at(index).term) != request.term || index == 1)
+    return;
+  log_.voter.may_vote = voter_unsaved_ = true;
+  logger_.info("this controller has caught up, and votes again");
+}
+
+void Quorum::propose(const Bytes& command) {
+  INVARIANT(core_ && core_->submit(EntryKind::command, command, loop_.now()),
+            "proposing without leading");
+  collect_effects();
+}
+
+void Quorum::after_step() {
+  collect_effects();
+  track_leadership();
+  apply_committed();
+  track_leadership();
+  collect_effects();
+}
+
+void Quorum::collect_effects() {
+  if (!core_ || !links_) return;
+  RaftEffects effects = core_->take_effects();
+  voter_unsaved_ |= effects.voter_changed;
+  snapshot_unsaved_ |= effects.snapshot_changed;
+  if (const auto from = effects.entries_changed_from) {
+    INVARIANT(*from > applied_, "raft overwrote the committed entry {}", *from);
+    unsaved_from_ = std::min(*from, unsaved_from_.value_or(*from));
+    if (writing_) writing_->through = std::min(writing_->through, *from - 1);
+  }
+  for (auto& message : effects.messages) {
+    if (held_messages_.size() < most_held_messages) held_messages_.push_back(std::move(message));
+  }
+  if (!voter_unsaved_ && !(writing_ && writing_->has_voter_change)) {
+    for (const auto& [to, message] : std::exchange(held_messages_, {})) links_->send(to, message);
+  }
+  save();
+}
+
+void Quorum::apply_committed() {
+  if (!core_ || core_->is_installing()) return;
+  if (log_.snapshot && log_.snapshot->index > applied_) {
+    applied_ = log_.snapshot->index;
+    handler_.on_snapshot(log_.snapshot->data);
+  }
+  while (applied_ < core_->commit_index()) {
+    const QuorumEntry& entry = log_.at(++applied_);
+    if (entry.kind == EntryKind::command) handler_.on_commit(MetadataIndex{applied_}, entry.data);
+  }
+  if (applied_ - log_.snapshot_index() >= snapshot_interval_ &&
+      applied_ <= std::min(core_->stored_index(), core_->commit_index())) {
+    core_->take_snapshot(applied_, handler_.take_snapshot(),
+                         settings_.layers().number("metadata.log.trailing.records"), loop_.now());
+  }
+}
+
+void Quorum::track_leadership() {
+  if (!core_) return;
+  if (reign_ && (!core_->is_leader() || reign_->term != log_.voter.term)) {
+    const bool was_announced = reign_->announced;
+    reign_.reset();
+    if (was_announced) handler_.on_leadership(false);
+  }
+  if (!reign_) {
+    if (const auto barrier = core_->submit(EntryKind::barrier, {}, loop_.now()))
+      reign_ = {log_.voter.term, *barrier};
+  }
+  if (reign_ && applied_ >= reign_->barrier && !std::exchange(reign_->announced, true))
+    handler_.on_leadership(true);
+}
+
+void Quorum::save() {
+  if (writing_ || !has_unsaved()) return;
+  QuorumLogRecord record{.voter = log_.voter,
+                         .first_index = unsaved_from_.value_or(log_.last_index() + 1)};
+  if (snapshot_unsaved_) {
+    record.snapshot = log_.snapshot;
+    record.first_index = log_.snapshot_index() + 1;
+  }
+  for (std::int64_t index = record.first_index; index <= log_.last_index(); ++index)
+    record.entries.push_back(log_.at(index));
+  writing_ = {voter_unsaved_, log_.last_index()};
+  voter_unsaved_ = snapshot_unsaved_ = false;
+  unsaved_from_.reset();
+  loop_.compute([file = file_, record = std::move(record)] { return file->write(record); },
+                lifetime_.guard([this](const Result<>& saved) { on_saved(saved); }));
+}
+
+void Quorum::on_saved(const Result<>& saved) {
+  if (!saved) return handler_.on_failure(saved.error());
+  INVARIANT(writing_, "no write was in flight");
+  const std::int64_t through = writing_->through;
+  writing_.reset();
+  if (core_) {
+    if (!snapshot_unsaved_) core_->on_snapshot_stored(loop_.now());
+    core_->on_entries_stored(through, loop_.now());
+    after_step();
+  }
+  if (wants_new_core_) tick_.arm({});
+}
+
+}  // namespace paceline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/random.h"
+#include "io/disk.h"
+#include "quorum/quorum_log.h"
+
+namespace paceline {
+
+// One file of sealed records, each synced before the next is written. A snapshot starts a new file.
+// Calls may block, and must not overlap.
+class QuorumFile {
+ public:
+  QuorumFile(Disk& disk, std::string directory) : disk_(disk), directory_(std::move(directory)) {}
+
+  // Drops a torn last record, but refuses damage anywhere else: a voter that silently forgot what
+  // it had promised could lose committed metadata.
+  Result<QuorumLog> open(Random& random);
+
+  Result<> write(const QuorumLogRecord& record);
+
+ private:
+  std::string path() const;
+  Result<QuorumLog> replay(const Bytes& content);
+  Result<> start_over(const QuorumLogRecord& record);
+
+  Disk& disk_;
+  std::string directory_;
+  std::shared_ptr<File> file_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace paceline
