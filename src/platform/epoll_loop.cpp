@@ -29,7 +29,7 @@ EpollLoop::~EpollLoop() = default;
 
 void EpollLoop::run() {
   std::array<epoll_event, 256> events{};
-  while (!stopped_) {
+  while (!stopped_.exchange(false)) {
     const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), millis_to_sleep());
     INVARIANT(count >= 0 || errno == EINTR, "epoll_wait failed (errno {})", errno);
     undelivered_ = {events.data(), static_cast<std::size_t>(std::max(count, 0))};

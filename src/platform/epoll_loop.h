@@ -17,7 +17,7 @@ class EpollLoop final : public Loop {
   explicit EpollLoop(std::size_t pool_threads = 2);
   ~EpollLoop() override;
 
-  // Returns after `stop`, which any thread may call.
+  // Returns after `stop`, which any thread may call. It may then be run again.
   void run();
   void stop();
 

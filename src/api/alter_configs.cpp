@@ -1,0 +1,11 @@
+#include "protocol/alter_configs.h"
+#include "api/forward.h"
+#include "api/handlers.h"
+
+namespace paceline {
+
+void handle(ApiContext& context, const AlterConfigsRequest& request, const Exchange& exchange) {
+  forward_alteration(context, request, exchange);
+}
+
+}  // namespace paceline

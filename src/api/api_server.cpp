@@ -1,0 +1,51 @@
+#include "api/api_server.h"
+
+namespace paceline {
+
+ApiServer::ApiServer(const NodeSettings& settings, Logger& logger, std::vector<Shard*> shards,
+                     std::size_t index, ControllerGateway& controller, std::size_t max_connections)
+    : context_(settings, logger, std::move(shards), index, controller),
+      max_connections_(max_connections) {}
+
+void ApiServer::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket) {
+  // Descriptors are kept back for the logs, which cannot do without them.
+  const bool is_full = connections_.size() >= max_connections_;
+  if (std::exchange(was_full_, is_full) != is_full && is_full) {
+    context_.logger.warn(
+        "refusing connections: shard {} has {}, all that the limit on open files allows",
+        context_.index, max_connections_);
+  }
+  if (is_full) return;
+  ConnectionOwner& owner = *this;
+  const std::uint64_t id = next_id_++;
+  connections_.try_emplace(id, context_, owner, id, listener, std::move(socket));
+}
+
+void ApiServer::begin_serving() {
+  serving_ = true;
+  context_.producer_ids.lease_ahead();
+  for (auto& [id, connection] : connections_) connection.resume();
+}
+
+void ApiServer::on_peer(const Hello& hello, std::unique_ptr<Socket> socket) {
+  const std::string& cluster_id = context_.image().cluster().id;
+  const HelloReply reply = answer_hello(
+      hello, context_.settings.id, cluster_id.empty() ? std::nullopt : std::optional{cluster_id});
+  if (reply.refusal || hello.purpose == PeerPurpose::watch) {
+    constexpr std::size_t most_silent_peers = 16;
+    if (silent_peers_.size() == most_silent_peers) silent_peers_.erase(silent_peers_.begin());
+    const std::uint64_t id = next_id_++;
+    silent_peers_.try_emplace(
+        id, context_.loop(), std::move(socket), reply, std::nullopt,
+        PeerConnection::Handlers{nullptr, [this, id] { silent_peers_.erase(id); }});
+  } else if (hello.purpose == PeerPurpose::replication &&
+             std::cmp_less(static_cast<std::uint32_t>(hello.target_shard),
+                           context_.shards.size())) {
+    context_.on_shard(static_cast<std::size_t>(hello.target_shard),
+                      [hello, socket = std::move(socket)](Shard& shard) mutable {
+                        shard.accept_follower(hello, std::move(socket));
+                      });
+  }
+}
+
+}  // namespace paceline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "api/connection.h"
+#include "io/reception.h"
+
+namespace paceline {
+
+// The connections of one shard. Every member but the constructor must be called on its loop.
+class ApiServer final : private ConnectionOwner {
+ public:
+  ApiServer(const NodeSettings& settings, Logger& logger, std::vector<Shard*> shards,
+            std::size_t index, ControllerGateway& controller, std::size_t max_connections);
+
+  void accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket);
+
+  // Requests wait until this is called, so that no client is shown an empty cluster.
+  void begin_serving();
+
+ private:
+  bool is_serving() const override { return serving_; }
+  void on_peer(const Hello& hello, std::unique_ptr<Socket> socket) override;
+  void on_end(std::uint64_t id) override { connections_.erase(id); }
+
+  ApiContext context_;
+  std::size_t max_connections_;
+  bool serving_ = false;
+  bool was_full_ = false;
+  std::uint64_t next_id_ = 0;
+  std::map<std::uint64_t, Connection> connections_;
+  std::map<std::uint64_t, PeerConnection>
+      silent_peers_;  // Controllers' watches, and refused nodes.
+};
+
+}  // namespace paceline

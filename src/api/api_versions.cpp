@@ -1,0 +1,53 @@
+#include "protocol/api_versions.h"
+#include "api/dispatch.h"
+#include "api/handlers.h"
+#include "base/text.h"
+#include "protocol/produce.h"
+
+namespace paceline {
+namespace {
+
+bool is_software_label(std::string_view text) {
+  return !text.empty() && is_alphanumeric(text.front()) && is_alphanumeric(text.back()) &&
+         std::ranges::all_of(text,
+                             [](char c) { return is_alphanumeric(c) || c == '.' || c == '-'; });
+}
+
+ErrorCode check(const ApiContext& context, const ApiVersionsRequest& request,
+                std::int16_t version) {
+  if (version >= 3 &&
+      !(is_software_label(request.software_name) && is_software_label(request.software_version))) {
+    return ErrorCode::invalid_request;
+  }
+  if (request.cluster_id.has_value() != request.node.has_value()) return ErrorCode::invalid_request;
+  // The client's metadata is so old that this address now belongs to someone else.
+  if (request.cluster_id &&
+      (request.cluster_id != context.image().cluster().id || request.node != context.settings.id)) {
+    return ErrorCode::rebootstrap_required;
+  }
+  return ErrorCode::none;
+}
+
+}  // namespace
+
+void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchange& exchange) {
+  ApiVersionsResponse response{.error = check(context, request, exchange.version())};
+  if (response.error == ErrorCode::none) {
+    for (const ServedApi& api : served_apis()) {
+      // librdkafka turns compression off unless it sees Produce 0. Kafka lists it and refuses it
+      // too.
+      const bool is_produce = api.info.key == ProduceRequest::api.key;
+      response.apis.push_back({api.info.key, is_produce ? std::int16_t{0} : api.info.min_version,
+                               api.info.max_version});
+    }
+  }
+  exchange.reply(response);
+}
+
+void reject_api_versions(const Exchange& exchange) {
+  const ApiInfo& api = ApiVersionsRequest::api;
+  exchange.reply_as(0, ApiVersionsResponse{.error = ErrorCode::unsupported_version,
+                                           .apis = {{api.key, api.min_version, api.max_version}}});
+}
+
+}  // namespace paceline

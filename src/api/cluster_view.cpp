@@ -1,0 +1,42 @@
+#include "api/cluster_view.h"
+
+#include "base/ranges.h"
+
+namespace paceline {
+
+std::optional<BrokerAddress> address_of(const BrokerRecord& broker, std::string_view listener) {
+  const auto endpoint = endpoint_of(broker, listener);
+  if (!endpoint) return std::nullopt;
+  return BrokerAddress{broker.description.id, endpoint->host, endpoint->port,
+                       broker.description.rack};
+}
+
+std::optional<NodeId> controller_for_clients(const Image& image) {
+  std::optional<NodeId> chosen = image.cluster().controller;
+  if (chosen && !image.is_active(*chosen)) chosen.reset();
+  image.for_each_broker([&](const BrokerRecord& broker) {
+    if (!chosen && broker.state == BrokerState::active) chosen = broker.description.id;
+  });
+  return chosen;
+}
+
+std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& record) {
+  std::vector<NodeId> offline;
+  // Those in the ISR are known to be active, which saves most of the look-ups.
+  std::ranges::copy_if(record.replicas, std::back_inserter(offline), [&](NodeId id) {
+    return !contains(record.isr, id) && !image.is_online(id);
+  });
+  return offline;
+}
+
+LeaderHint hint_leader(const Image& image, PartitionId partition, std::string_view listener,
+                       std::vector<BrokerAddress>& addresses) {
+  const PartitionRecord* record = image.find_partition(partition);
+  if (record == nullptr || !record->leader) return {};
+  const auto address = address_of(*image.find_broker(*record->leader), listener);
+  if (!address) return {};
+  if (!contains(addresses, *address)) addresses.push_back(*address);
+  return {record->leader, record->leader_epoch};
+}
+
+}  // namespace paceline

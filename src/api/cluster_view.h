@@ -1,0 +1,26 @@
+#pragma once
+
+#include "metadata/image.h"
+#include "protocol/leader_hint.h"
+
+// The metadata, in the terms that clients are given it.
+
+namespace paceline {
+
+// Kafka's bit for each operation that applies to the resource. Nothing is forbidden to anyone.
+inline constexpr std::int32_t all_topic_operations = 0b0'1101'1111'1000;
+inline constexpr std::int32_t all_cluster_operations = 0b1'1111'1010'0000;
+
+std::optional<BrokerAddress> address_of(const BrokerRecord& broker, std::string_view listener);
+
+// Clients send admin requests there. Any broker passes them on, so any will do if the active
+// controller is not one.
+std::optional<NodeId> controller_for_clients(const Image& image);
+
+std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& record);
+
+// Adds the leader's address to `addresses`, once.
+LeaderHint hint_leader(const Image& image, PartitionId partition, std::string_view listener,
+                       std::vector<BrokerAddress>& addresses);
+
+}  // namespace paceline

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+
+#include "api/api_context.h"
+#include "api/exchange.h"
+
+namespace paceline {
+
+class ConnectionOwner {
+ public:
+  virtual ~ConnectionOwner() = default;
+  virtual bool is_serving() const = 0;
+  virtual void on_peer(const Hello& hello, std::unique_ptr<Socket> socket) = 0;
+  virtual void on_end(std::uint64_t id) = 0;  // Destroys the connection.
+};
+
+// One client. Produce requests overlap, so that replication is pipelined; any other request waits
+// for those before it, as in Kafka. Replies leave in the order that requests came.
+class Connection final : private ChannelHandler {
+ public:
+  Connection(ApiContext& context, ConnectionOwner& owner, std::uint64_t id,
+             const ListenerSettings& listener, std::unique_ptr<Socket> socket);
+
+  // For when the broker begins to serve.
+  void resume() { advance_soon_.request(); }
+
+ private:
+  friend class Exchange;
+
+  struct Slot {
+    std::size_t request_size = 0;
+    bool overlaps = false;
+    bool then_close = false;
+    std::optional<Payload> reply;
+    std::shared_ptr<void> held;
+  };
+
+  void on_frame(Bytes frame) override;
+  void on_close(const Error& reason) override;
+  void on_drained() override;
+
+  bool may_start(const Bytes& frame) const;
+  Result<> start(const Bytes& frame);
+  void advance();
+  void drop(const Error& reason);
+  void check_idleness();
+  Slot& slot(std::uint64_t sequence) { return slots_[sequence - first_sequence_]; }
+
+  ApiContext& context_;
+  ConnectionOwner& owner_;
+  std::uint64_t id_;
+  const ListenerSettings& listener_;
+  Instant opened_;
+  Instant last_reply_;
+  Channel channel_;
+
+  std::optional<Bytes> next_request_;  // Read, and waiting its turn. Reading is paused meanwhile.
+  std::deque<Slot> slots_;
+  std::uint64_t first_sequence_ = 0;
+  std::size_t bytes_in_flight_ = 0;
+  bool closing_ = false;
+
+  EndOfTurn advance_soon_;
+  Timer idle_check_;
+  Lifetime lifetime_;
+};
+
+}  // namespace paceline

@@ -1,0 +1,36 @@
+#include "api/exchange.h"
+
+#include "api/connection.h"
+
+namespace paceline {
+
+Exchange::Exchange(Connection& connection, std::uint64_t sequence, const ApiInfo& api,
+                   const RequestHeader& header)
+    : connection_(&connection),
+      alive_(connection.lifetime_.watch()),
+      sequence_(sequence),
+      api_(&api),
+      version_(header.version),
+      correlation_id_(header.correlation_id),
+      listener_(&connection.listener_.name) {}
+
+void Exchange::then_close() const {
+  if (!alive_.expired()) connection_->slot(sequence_).then_close = true;
+}
+
+Duration Exchange::connection_age() const {
+  return alive_.expired() ? Duration{} : connection_->context_.loop().now() - connection_->opened_;
+}
+
+void Exchange::hold(std::shared_ptr<void> state) const {
+  if (!alive_.expired()) connection_->slot(sequence_).held = std::move(state);
+}
+
+void Exchange::finish(Payload frame) const {
+  if (alive_.expired()) return;
+  connection_->slot(sequence_).reply = std::move(frame);
+  // Not now: we may be deep inside a shard, which the connection's next request would enter again.
+  connection_->advance_soon_.request();
+}
+
+}  // namespace paceline

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "base/callback.h"
+#include "protocol/headers.h"
+
+namespace paceline {
+
+class Connection;
+
+// One request's circumstances, and the way back to its client. Exactly one of the ways to finish
+// must be used, on the connection's loop; if the client has gone by then, nothing happens.
+class Exchange {
+ public:
+  Exchange(Connection& connection, std::uint64_t sequence, const ApiInfo& api,
+           const RequestHeader& header);
+
+  std::int16_t version() const { return version_; }
+  const std::string& listener() const { return *listener_; }
+
+  template <typename Response>
+  void reply(const Response& response) const {
+    reply_as(version_, response);
+  }
+
+  template <typename Response>
+  void reply_as(std::int16_t version, const Response& response) const {
+    if (alive_.expired()) return;
+    Writer out = begin_response(*api_, version, correlation_id_);
+    response.encode(out);
+    finish(std::move(out).finish());
+  }
+
+  void finish_silently() const { finish({}); }
+
+  // Closes the connection after this request's reply, if it has one. Call it before finishing.
+  void then_close() const;
+  Duration connection_age() const;
+
+  // Keeps `state` alive until the request has finished or the client has gone.
+  void hold(std::shared_ptr<void> state) const;
+
+ private:
+  void finish(Payload frame) const;
+
+  Connection* connection_;
+  std::weak_ptr<const void> alive_;
+  std::uint64_t sequence_;
+  const ApiInfo* api_;
+  std::int16_t version_;
+  std::int32_t correlation_id_;
+  const std::string* listener_;
+};
+
+}  // namespace paceline

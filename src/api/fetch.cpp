@@ -1,0 +1,164 @@
+#include "protocol/fetch.h"
+#include "api/cluster_view.h"
+#include "api/handlers.h"
+#include "api/scatter.h"
+
+namespace paceline {
+namespace {
+
+using PartitionResult = FetchResponse::Topic::Partition;
+
+constexpr std::int16_t first_version_with_ids = 13;
+
+// Reads, and if that finds too little, waits for a commit and reads again. Followers have a
+// protocol of their own, so whoever sends Fetch is a consumer and sees nothing past the high
+// watermark.
+class PendingFetch {
+ public:
+  PendingFetch(ApiContext& context, const FetchRequest& request, const Exchange& exchange)
+      : context_(context),
+        exchange_(exchange),
+        min_bytes_(static_cast<std::size_t>(std::max(request.min_bytes, 0))),
+        max_bytes_(std::min(static_cast<std::size_t>(std::max(request.max_bytes, 0)),
+                            context.max_fetch_bytes)),
+        out_of_time_(request.max_wait_ms <= 0),
+        deadline_(context.loop(), [this] {
+          out_of_time_ = true;
+          wake();
+        }) {
+    if (!out_of_time_) deadline_.arm(from_millis(request.max_wait_ms));
+    for (const auto& topic : request.topics) plan(topic, request.isolation_level != 0);
+  }
+  ~PendingFetch() { stop_watching(); }
+
+  void read() {
+    Scatter<ReadQuery, ReadAnswer> reads;
+    for (const auto& [shard, query] : queries_) reads.add(shard, query);
+    std::move(reads).run(
+        context_,
+        [max_bytes = max_bytes_](Shard& shard, const std::vector<ReadQuery>& queries,
+                                 Callback<std::vector<ReadAnswer>> done) {
+          shard.queries().read(queries, max_bytes, std::move(done));
+        },
+        lifetime_.guard(
+            [this](std::vector<ReadAnswer> answers) { on_answers(std::move(answers)); }));
+  }
+
+ private:
+  void plan(const FetchRequest::Topic& wanted, bool read_committed) {
+    const bool by_id = exchange_.version() >= first_version_with_ids;
+    const Topic* topic =
+        by_id ? context_.image().find_topic(wanted.id) : context_.image().find_topic(wanted.name);
+    auto& results =
+        response_.topics.emplace_back(FetchResponse::Topic{wanted.name, wanted.id}).partitions;
+    for (const auto& partition : wanted.partitions) {
+      PartitionResult& result = results.emplace_back(PartitionResult{.index = partition.index});
+      if (read_committed) result.aborted.emplace();
+      if (const auto target = route(context_, topic, partition.index, by_id)) {
+        const auto max_bytes = static_cast<std::size_t>(std::max(partition.max_bytes, 0));
+        queries_.emplace_back(
+            target->shard,
+            ReadQuery{
+                {target->partition, partition.current_leader_epoch}, partition.offset, max_bytes});
+      } else {
+        result.error = target.error();
+        has_error_ = true;
+      }
+    }
+  }
+
+  void on_answers(std::vector<ReadAnswer> answers) {
+    // Each shard has kept to the limit on its own. Only the very first batch may exceed it overall.
+    std::size_t total = 0;
+    bool more_is_ready = false;
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      ReadAnswer& answer = answers[i];
+      const std::size_t size = answer.records.size();
+      if (total > 0 && (total + size > max_bytes_ || size > queries_[i].second.max_bytes))
+        answer.records = {};
+      total += answer.records.size();
+      has_error_ |= answer.error != ErrorCode::none;
+      more_is_ready |= answer.stopped_early;
+    }
+    if (out_of_time_ || has_error_ || more_is_ready || total >= min_bytes_ || answers.empty())
+      return reply(answers);
+    watch(answers);
+  }
+
+  void watch(const std::vector<ReadAnswer>& answers) {
+    std::map<std::size_t, std::vector<CommitWatches::Sighting>> by_shard;
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      const auto& [shard, query] = queries_[i];
+      by_shard[shard].push_back({query.to.partition, answers[i].leader_epoch,
+                                 answers[i].high_watermark.value_or(Offset{})});
+    }
+    ticket_ = {context_.index, context_.next_ticket++};
+    for (auto& [index, sightings] : by_shard) {
+      watched_shards_.push_back(index);
+      Task wake_at_home = [&home = context_.loop(), is_home = index == context_.index,
+                           wake = lifetime_.guard([this] { this->wake(); })]() mutable {
+        is_home ? home.defer(std::move(wake)) : home.post(std::move(wake));
+      };
+      context_.on_shard(index, [ticket = ticket_, sightings = std::move(sightings),
+                                wake = std::move(wake_at_home)](Shard& shard) mutable {
+        shard.watches().watch(ticket, sightings, std::move(wake));
+      });
+    }
+  }
+
+  void stop_watching() {
+    for (const std::size_t index : std::exchange(watched_shards_, {})) {
+      context_.on_shard(index,
+                        [ticket = ticket_](Shard& shard) { shard.watches().cancel(ticket); });
+    }
+  }
+
+  void wake() {
+    if (watched_shards_.empty()) return;  // A read is under way, or we have replied.
+    stop_watching();
+    read();
+  }
+
+  void reply(std::vector<ReadAnswer>& answers) {
+    auto query = queries_.begin();
+    fill_in(response_, answers, [&](PartitionResult& result, ReadAnswer& answer) {
+      const PartitionId partition = (query++)->second.to.partition;
+      result.error = answer.error;
+      result.high_watermark = result.last_stable = answer.high_watermark;
+      result.log_start = answer.log_start;
+      result.records = std::move(answer.records);
+      if (result.error == ErrorCode::not_leader_or_follower ||
+          result.error == ErrorCode::fenced_leader_epoch) {
+        result.current_leader = hint_leader(context_.image(), partition, exchange_.listener(),
+                                            response_.leader_addresses);
+      }
+    });
+    exchange_.reply(response_);
+  }
+
+  ApiContext& context_;
+  Exchange exchange_;
+  std::size_t min_bytes_;
+  std::size_t max_bytes_;
+  bool out_of_time_;
+  bool has_error_ = false;
+  FetchResponse response_;
+  std::vector<std::pair<std::size_t, ReadQuery>> queries_;  // With their shards.
+  CommitWatches::Ticket ticket_;
+  std::vector<std::size_t> watched_shards_;
+  Timer deadline_;
+  Lifetime lifetime_;
+};
+
+}  // namespace
+
+void handle(ApiContext& context, const FetchRequest& request, const Exchange& exchange) {
+  // We open no sessions, which the protocol allows, so none can be continued.
+  if (request.session_epoch > 0)
+    return exchange.reply(FetchResponse{.error = ErrorCode::fetch_session_id_not_found});
+  const auto fetch = std::make_shared<PendingFetch>(context, request, exchange);
+  exchange.hold(fetch);
+  fetch->read();
+}
+
+}  // namespace paceline

@@ -1,0 +1,114 @@
+#include "protocol/produce.h"
+#include "api/cluster_view.h"
+#include "api/handlers.h"
+#include "api/scatter.h"
+
+namespace paceline {
+namespace {
+
+using PartitionResult = ProduceResponse::Topic::Partition;
+
+constexpr std::int16_t first_version_with_ids = 13;
+
+struct Write {
+  PartitionId partition;
+  Append append;
+};
+
+Refusable<Append> prepare(const ProduceRequest& request,
+                          const ProduceRequest::Topic::Partition& partition, std::int16_t version) {
+  const Acks acks{request.acks};
+  if (acks != Acks::all && acks != Acks::none && acks != Acks::leader) {
+    return refuse(ErrorCode::invalid_required_acks, "acks must be 0, 1 or -1, not {}.",
+                  request.acks);
+  }
+  const Bytes records = partition.records ? partition.records->flatten() : Bytes{};
+  return Append{TRY(extract_produced_batch(records, version)), acks,
+                from_millis(request.timeout_ms)};
+}
+
+void describe(const AppendResult& outcome, PartitionResult& result) {
+  if (outcome) {
+    result.base_offset = outcome->base_offset;
+    result.log_append_time = outcome->log_append_time;
+    result.log_start = outcome->log_start;
+    return;
+  }
+  result.error = outcome.error().code;
+  if (!outcome.error().message.empty()) result.message = outcome.error().message;
+  for (const std::int32_t index : outcome.error().bad_records)
+    result.record_errors.push_back({index, result.message});
+}
+
+template <typename Predicate>
+bool any_error(const ProduceResponse& response, Predicate matches) {
+  return std::ranges::any_of(response.topics, [&](const auto& topic) {
+    return std::ranges::any_of(topic.partitions, matches, &PartitionResult::error);
+  });
+}
+
+void finish(const ApiContext& context, const Exchange& exchange, Acks acks,
+            const ProduceResponse& response) {
+  if (acks == Acks::none) {
+    // Losing the connection is the only sign that such a producer can be given.
+    if (any_error(response, [](ErrorCode error) { return error != ErrorCode::none; }))
+      exchange.then_close();
+    return exchange.finish_silently();
+  }
+  // Cut off like this, we may have been replaced without knowing it. Java clients look for a new
+  // leader when they lose a connection, but not on this error.
+  if (!context.shard().has_controller() && exchange.connection_age() >= 1s &&
+      any_error(response,
+                [](ErrorCode error) { return error == ErrorCode::not_enough_replicas; })) {
+    exchange.then_close();
+  }
+  exchange.reply(response);
+}
+
+}  // namespace
+
+void handle(ApiContext& context, const ProduceRequest& request, const Exchange& exchange) {
+  const bool by_id = exchange.version() >= first_version_with_ids;
+  ProduceResponse response;
+  Scatter<Write, AppendResult> writes;
+  absl::InlinedVector<PartitionId, 4> targets;
+  for (const auto& wanted : request.topics) {
+    const Topic* topic =
+        by_id ? context.image().find_topic(wanted.id) : context.image().find_topic(wanted.name);
+    auto& results =
+        response.topics.emplace_back(ProduceResponse::Topic{wanted.name, wanted.id}).partitions;
+    results.reserve(wanted.partitions.size());
+    for (const auto& partition : wanted.partitions) {
+      PartitionResult& result = results.emplace_back(PartitionResult{.index = partition.index});
+      const auto target = route(context, topic, partition.index, by_id);
+      if (!target) {
+        result.error = target.error();
+      } else if (auto append = prepare(request, partition, exchange.version())) {
+        writes.add(target->shard, {target->partition, std::move(*append)});
+        targets.push_back(target->partition);
+      } else {
+        set_refusal(result, append.error());
+      }
+    }
+  }
+  std::move(writes).run_each(
+      context,
+      [](Shard& shard, Write write, Callback<AppendResult> done) {
+        shard.append(write.partition, std::move(write.append), std::move(done));
+      },
+      [&context, exchange, acks = Acks{request.acks}, targets = std::move(targets),
+       response = std::move(response)](std::vector<AppendResult> outcomes) mutable {
+        const PartitionId* target = targets.data();
+        fill_in(response, outcomes, [&](PartitionResult& result, const AppendResult& outcome) {
+          describe(outcome, result);
+          if (result.error == ErrorCode::not_leader_or_follower) {
+            result.current_leader = hint_leader(context.image(), *target, exchange.listener(),
+                                                response.leader_addresses);
+          }
+          ++target;
+        });
+        finish(context, exchange, acks, response);
+      });
+}
+
+}  // namespace paceline

@@ -1,0 +1,79 @@
+#include "cli/serve.h"
+
+#include <csignal>
+#include <cstdio>
+
+#include "base/text.h"
+#include "node/node.h"
+#include "platform/console_logger.h"
+#include "platform/linux_disk.h"
+#include "platform/process.h"
+
+namespace paceline {
+namespace {
+
+// Enough for the flushes that a shard runs at once, with some over for cold reads.
+constexpr std::size_t pool_threads_per_shard = 12;
+
+int report(const Result<>& outcome) {
+  if (!outcome) fmt::print(stderr, "paceline: {}\n", printable(outcome.error().message));
+  return outcome ? 0 : 1;
+}
+
+Result<NodeSettings> load_settings(const std::optional<std::string>& file,
+                                   const std::vector<std::string>& overrides) {
+  Properties given;
+  if (file) {
+    auto parsed = parse_properties(TRY(read_text_file(*file)));
+    if (!parsed) return failure("{}: {}", *file, parsed.error().message);
+    given = std::move(*parsed);
+  }
+  for (const std::string_view assignment : overrides) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos)
+      return failure("--override {} is not key=value", quoted(assignment));
+    given[std::string{trim(assignment.substr(0, equals))}] = trim(assignment.substr(equals + 1));
+  }
+  return parse_node_settings(given);
+}
+
+std::size_t shard_count(const NodeSettings& settings) {
+  if (!settings.is_broker) return 0;
+  const std::size_t configured = settings.layers().size("num.shards");
+  return configured > 0 ? configured : usable_cores();
+}
+
+}  // namespace
+
+int serve(const std::optional<std::string>& file, const std::vector<std::string>& overrides) {
+  auto settings = load_settings(file, overrides);
+  if (!settings) return report(std::unexpected(settings.error()));
+  prepare_process_for_serving();
+
+  EpollLoop control;
+  std::optional<Node> node;
+  const SignalWatcher signals(control, {SIGTERM, SIGINT}, [&](int /*signal*/) { node->stop(); });
+
+  LinuxDisk disk;
+  const auto logger = make_console_logger(fmt::format("node {}", settings->id));
+  Machine machine{.control = control,
+                  .disk = disk,
+                  .logger = *logger,
+                  .random_seed = random_seed(),
+                  .host_name = host_name(),
+                  .open_file_limit = raise_open_file_limit(),
+                  .exit = [](const Result<>& outcome) { exit_now(report(outcome)); }};
+  std::vector<std::unique_ptr<LoopThread>> threads;
+  for (std::size_t index = 0; index < shard_count(*settings); ++index) {
+    threads.push_back(
+        std::make_unique<LoopThread>(fmt::format("shard-{}", index), pool_threads_per_shard));
+    machine.shards.push_back(&threads.back()->loop());
+  }
+
+  node.emplace(std::move(machine), std::move(*settings));
+  if (const Result<> started = node->start(); !started) exit_now(report(started));
+  control.run();
+  return 0;
+}
+
+}  // namespace paceline

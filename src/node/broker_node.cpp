@@ -1,0 +1,161 @@
+#include "node/broker_node.h"
+
+namespace paceline {
+namespace {
+
+// Without a controller there is nobody to hand over to, though an election may be just ending.
+constexpr Duration stop_without_controller = 1s;
+constexpr Duration longest_handover = 10s;
+
+}  // namespace
+
+BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirectories& directories)
+    : machine_(machine),
+      settings_(settings),
+      directories_(directories),
+      stop_regardless_(machine.control, [this] {
+        machine_.logger.warn(
+            "stopping without the controller's consent; it will move this broker's partitions when "
+            "it can");
+        on_may_stop();
+      }) {
+  // Open files are shared out: some for other nodes and the pool, and the rest between logs and
+  // clients.
+  const std::size_t count = machine.shards.size();
+  const std::size_t share =
+      (machine.open_file_limit - std::min(machine.open_file_limit / 4, 256 + (64 * count))) / count;
+  const std::size_t for_logs = std::max<std::size_t>(share / 2, 4);
+  std::vector<Shard*> all;
+  for (std::size_t index = 0; index < count; ++index) {
+    shards_.push_back(std::make_unique<Shard>(
+        ShardContext::Setup{*machine.shards[index], machine.disk, machine.logger, settings, *this,
+                            index, count, for_logs}));
+    all.push_back(shards_.back().get());
+  }
+  ControllerGateway& gateway = *this;
+  for (std::size_t index = 0; index < count; ++index) {
+    servers_.push_back(std::make_unique<ApiServer>(settings, machine.logger, all, index, gateway,
+                                                   std::max<std::size_t>(share / 2, 16)));
+  }
+}
+
+void BrokerNode::gather(const std::function<void(Shard&, Callback<ShardOffsets>)>& ask,
+                        Callback<ShardOffsets> done) {
+  const auto merged = std::make_shared<ShardOffsets>();
+  const Join all([merged, done = std::move(done)]() mutable { done(std::move(*merged)); });
+  for (const auto& shard : shards_) {
+    Callback<ShardOffsets> merge = [merged, finished = all.branch()](ShardOffsets part) mutable {
+      if (!part) {
+        *merged = std::move(part);
+      } else if (*merged) {
+        (*merged)->merge(*part);
+      }
+      finished();
+    };
+    shard->loop().post(
+        [ask, &shard = *shard, &home = machine_.control, merge = std::move(merge)]() mutable {
+          ask(shard, [&home, merge = std::move(merge)](ShardOffsets part) mutable {
+            home.post([merge = std::move(merge), part = std::move(part)]() mutable {
+              merge(std::move(part));
+            });
+          });
+        });
+  }
+  all.seal();
+}
+
+Result<> BrokerNode::start(BrokerDescription self, std::vector<Endpoint> controllers) {
+  const auto logs = std::make_shared<const std::vector<LogLocation>>(
+      TRY(directories_.find_logs(machine_.logger)));
+  const auto marks = std::make_shared<const PartitionOffsets>(
+      load_high_watermarks(machine_.disk, settings_.log_directories.front()));
+  gather([logs, marks](Shard& shard,
+                       Callback<ShardOffsets> answer) { answer(shard.open_logs(*logs, *marks)); },
+         [this, self = std::move(self),
+          controllers = std::move(controllers)](const ShardOffsets& log_ends) {
+           if (!log_ends) return on_failure(log_ends.error());
+           ControllerLinkHandler& handler = *this;
+           link_.emplace(ControllerLink::Setup{machine_.control, machine_.logger, settings_,
+                                               directories_, handler, controllers, self,
+                                               directories_.clean_stop_epoch(*log_ends)});
+         });
+  return {};
+}
+
+void BrokerNode::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket) {
+  const std::size_t index = next_server_++ % servers_.size();
+  shards_[index]->loop().post(
+      [&server = *servers_[index], &listener, socket = std::move(socket)]() mutable {
+        server.accept(listener, std::move(socket));
+      });
+}
+
+void BrokerNode::on_image(const ImageUpdate& update) {
+  gather(
+      [update](Shard& shard, Callback<ShardOffsets> answer) {
+        shard.apply(update);
+        answer({});
+      },
+      [this, index = update.image.index()](const ShardOffsets& /*none*/) {
+        if (link_) link_->acknowledge(index);
+      });
+  if (!update.image.is_active(settings_.id) || std::exchange(serving_, true)) return;
+  for (std::size_t index = 0; index < shards_.size(); ++index) {
+    shards_[index]->loop().post([&server = *servers_[index]] { server.begin_serving(); });
+  }
+  const BrokerRecord& self = *update.image.find_broker(settings_.id);
+  machine_.logger.info("broker {} of cluster {} is serving at {}", settings_.id,
+                       update.image.cluster().id, peer_endpoint_of(self).to_string());
+}
+
+void BrokerNode::on_controller(bool reachable) {
+  for (const auto& shard : shards_)
+    shard->loop().post([&shard = *shard, reachable] { shard.set_has_controller(reachable); });
+  if (!on_stopped_ || flushing_) return;
+  stop_regardless_.arm_at(
+      reachable ? stop_deadline_
+                : std::min(stop_deadline_, machine_.control.now() + stop_without_controller));
+}
+
+void BrokerNode::send_to_controller(std::vector<IsrProposal> proposals,
+                                    std::vector<LogReport> logs) {
+  machine_.control.post([this, proposals = std::move(proposals), logs = std::move(logs)]() mutable {
+    if (link_) link_->report(std::move(proposals), logs);
+  });
+}
+
+void BrokerNode::send(const ApiInfo& api, Bytes body, Duration timeout,
+                      Callback<std::optional<Bytes>> done) {
+  machine_.control.post(
+      [this, &api, body = std::move(body), timeout, done = std::move(done)]() mutable {
+        if (link_) link_->call(api, std::move(body), timeout, std::move(done));
+      });
+}
+
+void BrokerNode::stop(Task done) {
+  // Nothing has been written, so what the last stop recorded still holds.
+  if (!link_ || !link_->epoch()) return done();
+  on_stopped_ = std::move(done);
+  if (!settings_.layers().flag("controlled.shutdown.enable")) return on_may_stop();
+  stop_deadline_ = machine_.control.now() + longest_handover;
+  stop_regardless_.arm(link_->has_controller() ? longest_handover : stop_without_controller);
+  link_->ask_to_stop();
+}
+
+void BrokerNode::on_may_stop() {
+  if (!on_stopped_ || std::exchange(flushing_, true)) return;
+  stop_regardless_.cancel();
+  const BrokerEpoch epoch = image()->find_broker(settings_.id)->epoch;
+  gather([](Shard& shard, Callback<ShardOffsets> answer) { shard.stop(std::move(answer)); },
+         [this, epoch](const ShardOffsets& log_ends) {
+           // Everything is flushed, so a failure here loses nothing.
+           if (const Result<> recorded = directories_.record_clean_stop(epoch, *log_ends);
+               !recorded) {
+             machine_.logger.warn("the next start will count as unclean: {}",
+                                  recorded.error().message);
+           }
+           on_stopped_();
+         });
+}
+
+}  // namespace paceline

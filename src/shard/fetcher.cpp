@@ -1,0 +1,176 @@
+#include "shard/fetcher.h"
+
+#include "base/ranges.h"
+
+namespace paceline {
+namespace {
+
+Duration keepalive_interval(const ShardContext& context) {
+  return std::min<Duration>(context.lag_limit / 4, 2s);
+}
+
+}  // namespace
+
+Fetcher::Fetcher(ShardContext& context, Source source, std::int64_t& serial)
+    : context_(context),
+      source_(source),
+      serial_(serial),
+      dialer_(context.loop, peer_endpoint_of(*context.image.find_broker(source.broker)),
+              {.silence_limit = 4 * keepalive_interval(context)}, *this),
+      send_soon_(context.loop, [this] { send(); }),
+      keepalive_(context.loop, [this] { on_keepalive(); }),
+      retry_(context.loop, [this] { announce_all(); }) {}
+
+Fetcher::~Fetcher() {
+  for (auto& [id, follow] : follows_) follow.replica.remove_observer(follow);
+}
+
+void Fetcher::follow(Replica& replica) {
+  Follow& follow = follows_.try_emplace(replica.id(), *this, replica).first->second;
+  follow.leader_epoch = replica.leader_epoch();
+  replica.add_observer(follow);
+  announce(follow);
+}
+
+void Fetcher::Follow::on_replica_event(ReplicaEvent event) {
+  if (event == ReplicaEvent::role_ended) {
+    fetcher.withdraw(*this);
+    fetcher.follows_.erase(replica.id());
+  } else if (event != ReplicaEvent::committed && handle && !std::exchange(has_news, true)) {
+    fetcher.with_news_.push_back(*handle);
+    fetcher.send_soon_.request();
+  }
+}
+
+void Fetcher::announce(Follow& follow) {
+  if (!dialer_.is_open() || follow.handle) return;
+  follow.handle = next_handle_++;
+  follow.has_news = false;
+  by_handle_[*follow.handle] = &follow;
+  const Log& log = follow.replica.log();
+  outgoing_.follows.push_back({*follow.handle, follow.replica.id(), follow.leader_epoch,
+                               log.epochs().last_epoch(), log.end(), log.progress().flushed_end});
+  send_soon_.request();
+}
+
+void Fetcher::announce_all() {
+  for (auto& [id, follow] : follows_) announce(follow);
+}
+
+void Fetcher::withdraw(Follow& follow) {
+  const auto handle = std::exchange(follow.handle, std::nullopt);
+  if (!handle) return;
+  by_handle_.erase(*handle);
+  // A follow that has not left yet must not leave: it vouches for a log that may now change.
+  if (std::erase_if(outgoing_.follows,
+                    [&](const auto& unsent) { return unsent.handle == *handle; }) == 0) {
+    outgoing_.unfollows.push_back(*handle);
+    send_soon_.request();
+  }
+}
+
+Hello Fetcher::introduce() {
+  return {.purpose = PeerPurpose::replication,
+          .cluster_id = context_.image.cluster().id,
+          .node = context_.self,
+          .broker_epoch = context_.broker_epoch(),
+          .shard = static_cast<std::int32_t>(context_.index),
+          .target_shard = static_cast<std::int32_t>(source_.shard),
+          .serial = ++serial_};
+}
+
+Result<> Fetcher::on_open(const HelloReply& reply) {
+  if (reply.node != source_.broker) return failure("node {} answers there", reply.node);
+  complained_ = false;
+  announce_all();
+  keepalive_.arm(keepalive_interval(context_));
+  return {};
+}
+
+void Fetcher::on_down(const Error& reason) {
+  if (!std::exchange(complained_, true)) {
+    context_.logger.warn("cannot replicate from broker {} at {}: {}", source_.broker,
+                         dialer_.endpoint().to_string(), reason.message);
+  }
+  for (auto& [id, follow] : follows_) follow.handle.reset();
+  by_handle_.clear();
+  outgoing_ = {};
+  keepalive_.cancel();
+}
+
+void Fetcher::on_keepalive() {
+  dialer_.send(FollowerUpdate{});
+  keepalive_.arm(keepalive_interval(context_));
+}
+
+Result<> Fetcher::on_message(const Bytes& frame) {
+  return dispatch_peer_frame<LeaderUpdate>(
+      frame, [&](const LeaderUpdate& update) { return on_update(update); });
+}
+
+Result<> Fetcher::on_update(const LeaderUpdate& update) {
+  for (const auto& feed : update.feeds) {
+    if (Follow** follow = find_in(by_handle_, feed.handle)) TRY(store(**follow, feed));
+  }
+  for (const auto& verdict : update.corrections) {
+    Follow** found = find_in(by_handle_, verdict.handle);
+    if (found == nullptr) continue;
+    if (raw(verdict.offset) < 0) return failure("a verdict with a negative offset");
+    Follow& follow = **found;
+    withdraw(follow);
+    if (const Result<> corrected = follow.replica.correct(verdict); !corrected)
+      context_.fail(corrected.error());
+    announce(follow);
+  }
+  return {};
+}
+
+Result<> Fetcher::store(Follow& follow, const LeaderUpdate::Feed& feed) {
+  Replica& replica = follow.replica;
+  for (Bytes records = feed.records.flatten(); !records.empty();) {
+    const Result<> staged = stage(follow, records);
+    const Result<> written = replica.write_staged();
+    replica.log().release_buffers();
+    TRY(staged);
+    if (!written) {
+      // Its neighbours on this stream may be on a disk that works.
+      withdraw(follow);
+      retry_.arm_within(500ms);
+      return {};
+    }
+  }
+  replica.raise_high_watermark(std::min(feed.high_watermark, replica.log().end()));
+  return {};
+}
+
+// Takes as many batches off the front of `records` as the log can stage.
+Result<> Fetcher::stage(Follow& follow, Bytes& records) {
+  Log& log = follow.replica.log();
+  const Timestamp now = context_.loop.wall_time();
+  for (std::size_t count = 0; count < Log::most_staged && !records.empty(); ++count) {
+    auto batch = Batch::first_in(records);
+    if (!batch || !batch->checksum_matches() || batch->header.base_offset != log.end() ||
+        batch->header.last_offset_delta < 0 || batch->header.leader_epoch > follow.leader_epoch ||
+        batch->header.leader_epoch < log.epochs().last_epoch()) {
+      return failure("it sent a damaged batch for offset {} of {}", log.end(),
+                     follow.replica.name());
+    }
+    records = records.from(batch->header.size);
+    log.stage(std::move(*batch), now);
+  }
+  return {};
+}
+
+void Fetcher::send() {
+  for (const std::int64_t handle : with_news_) {
+    Follow** follow = find_in(by_handle_, handle);
+    if (follow == nullptr) continue;
+    (*follow)->has_news = false;
+    const LogProgress progress = (*follow)->replica.log().progress();
+    outgoing_.progress.push_back({handle, progress.end, progress.flushed_end});
+  }
+  with_news_.clear();
+  if (outgoing_ != FollowerUpdate{}) dialer_.send(std::exchange(outgoing_, {}));
+}
+
+}  // namespace paceline

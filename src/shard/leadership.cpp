@@ -1,0 +1,188 @@
+#include "shard/leadership.h"
+
+#include "base/ranges.h"
+#include "metadata/describe_change.h"
+
+namespace paceline {
+namespace {
+
+// How late a timeout or an eviction may be.
+constexpr Duration tick_interval = 50ms;
+
+AppendResult refused(const Refusal& refusal) { return std::unexpected(BatchRefusal{refusal}); }
+
+}  // namespace
+
+Leadership::Leadership(ShardContext& context, Replica& replica, const PartitionRecord& record)
+    : context_(context),
+      replica_(replica),
+      leader_({context.self, record, replica.log().progress(), replica.high_watermark(),
+               context.lag_limit, context.loop.now()}),
+      write_soon_(context.loop, [this] { write_pending(); }),
+      release_soon_(context.loop, [this] { replica_.log().release_buffers(); }),
+      tick_(context.loop, [this] { on_tick(); }) {
+  leader_.on_flush_records(replica.log().settings().flush_records);
+}
+
+Refusable<> Leadership::check_min_isr(Acks acks) const {
+  if (acks != Acks::all) return {};
+  const PartitionRecord& record = leader_.record();
+  // With no controller the ISR cannot shrink, and the write would only wait for its timeout.
+  const std::size_t usable =
+      context_.has_controller ? record.isr.size() : leader_.connected_isr_size();
+  if (std::cmp_greater_equal(usable, record.min_isr)) return {};
+  return refuse(ErrorCode::not_enough_replicas,
+                "{} has {} in-sync replicas within reach, and min.insync.replicas is {}.",
+                replica_.name(), usable, record.min_isr);
+}
+
+void Leadership::append(Append request, Callback<AppendResult> done) {
+  if (const auto enough = check_min_isr(request.acks); !enough)
+    return done(refused(enough.error()));
+  auto batch = validate_batch(std::move(request.batch), replica_.log().settings().batch_rules,
+                              context_.loop.wall_time());
+  if (!batch) return done(std::unexpected(std::move(batch.error())));
+  pending_.push_back(
+      {std::move(*batch), request.acks, context_.loop.now() + request.timeout, std::move(done)});
+  if (pending_.size() == Log::most_staged) return write_pending();
+  write_soon_.request();
+}
+
+Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
+  Log& log = replica_.log();
+  BatchHeader header = write.batch.header;
+  TRY(check_min_isr(write.acks));
+  if (const auto earlier = TRY(log.producers().check(header, log.end() == Offset{0}))) {
+    // The retry is answered as the first try would have been, and no sooner.
+    header.base_offset = earlier->base_offset;
+    header.max_timestamp = earlier->max_timestamp;
+  } else {
+    header.base_offset = log.end();
+    write.batch.place(log.end(), leader_.epoch());
+    log.stage(std::move(write.batch), context_.loop.wall_time());
+  }
+  Waiter waiter{header.end_offset(),
+                {header.base_offset, std::nullopt, log.start()},
+                write.deadline,
+                std::move(write.done)};
+  if (header.has(BatchHeader::log_append_time_bit))
+    waiter.answer.log_append_time = header.max_timestamp;
+  return waiter;
+}
+
+void Leadership::write_pending() {
+  std::vector<Write> writes = std::exchange(pending_, {});
+  absl::InlinedVector<Refusable<Waiter>, 4> staged;
+  for (Write& write : writes) staged.push_back(stage(write));
+  const Result<> written = replica_.write_staged();
+  release_soon_.request();  // After the feeders, which that write has just woken.
+
+  const Refusal storage_error{ErrorCode::kafka_storage_error,
+                              written ? "" : written.error().message};
+  for (std::size_t i = 0; i < writes.size(); ++i) {
+    if (!staged[i]) {
+      // A refusal may have rested on a staged batch that did not go in after all.
+      writes[i].done(refused(written ? staged[i].error() : storage_error));
+    } else if (staged[i]->end > replica_.log().end()) {
+      staged[i]->done(refused(storage_error));
+    } else {
+      Waiters& waiters = writes[i].acks == Acks::all ? awaiting_commit_ : awaiting_own_log_;
+      waiters.insert(std::ranges::upper_bound(waiters, staged[i]->end, {}, &Waiter::end),
+                     std::move(*staged[i]));
+    }
+  }
+  decide();
+}
+
+void Leadership::on_record(const PartitionRecord& record) {
+  leader_.on_record(record);
+  on_brokers_changed();
+}
+
+void Leadership::on_own_log() {
+  leader_.on_flush_records(replica_.log().settings().flush_records);
+  leader_.on_own_log(replica_.log().progress(), context_.loop.now());
+  decide();
+}
+
+void Leadership::on_brokers_changed() {
+  for (const NodeId id : leader_.record().replicas) {
+    if (id == context_.self) continue;
+    const Image& image = context_.image;
+    leader_.on_broker(
+        id, image.is_active(id) ? std::optional{image.find_broker(id)->epoch} : std::nullopt);
+  }
+  decide();
+}
+
+void Leadership::on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log) {
+  leader_.on_follower_attached(follower, process, log, context_.loop.now());
+  decide();
+}
+
+void Leadership::on_follower_progress(NodeId follower, LogProgress log) {
+  leader_.on_follower_progress(follower, log, context_.loop.now());
+  decide();
+}
+
+void Leadership::on_follower_detached(NodeId follower, Instant last_heard) {
+  leader_.on_follower_detached(follower, last_heard);
+  decide();
+}
+
+void Leadership::decide() {
+  LeaderEffects effects = leader_.decide(context_.loop.now());
+  if (effects.proposal) {
+    explain(*effects.proposal);
+    context_.propose(std::move(*effects.proposal));
+  }
+  if (effects.high_watermark_rose) replica_.raise_high_watermark(leader_.high_watermark());
+  const Log& log = replica_.log();
+  answer_up_to(awaiting_commit_, leader_.high_watermark());
+  answer_up_to(awaiting_own_log_, log.progress().safe_end(log.settings().flush_records));
+  if (!tick_.armed() &&
+      (leader_.needs_ticks() || !awaiting_commit_.empty() || !awaiting_own_log_.empty())) {
+    tick_.arm(tick_interval);
+  }
+}
+
+void Leadership::explain(const IsrProposal& proposal) const {
+  for (const NodeId id : leader_.record().isr) {
+    if (std::ranges::count(proposal.members, id, &IsrProposal::Member::id) > 0) continue;
+    const auto behind = leader_.records_behind(id);
+    context_.logger.warn("{}: evicting broker {} from the ISR, {}: {}", replica_.name(), id,
+                         behind ? fmt::format("{} records behind", *behind)
+                                : "which has never fetched from this leader",
+                         paceline::explain(proposal.cause));
+  }
+}
+
+void Leadership::answer_up_to(Waiters& waiters, Offset end) {
+  const auto first_waiting = std::ranges::upper_bound(waiters, end, {}, &Waiter::end);
+  for (auto waiter = waiters.begin(); waiter != first_waiting; ++waiter)
+    waiter->done(waiter->answer);
+  waiters.erase(waiters.begin(), first_waiting);
+}
+
+void Leadership::on_tick() {
+  for (Waiters* waiters : {&awaiting_commit_, &awaiting_own_log_}) {
+    for (Waiter& waiter : *waiters) {
+      if (waiter.deadline > context_.loop.now()) continue;
+      std::exchange(waiter.done, nullptr)(
+          refused({ErrorCode::request_timed_out,
+                   "The write is in the leader's log, but was not committed in time."}));
+    }
+    std::erase_if(*waiters, [](const Waiter& waiter) { return !waiter.done; });
+  }
+  decide();
+}
+
+void Leadership::resign() {
+  const AppendResult deposed =
+      refused({ErrorCode::not_leader_or_follower, "This broker no longer leads the partition."});
+  for (Write& write : pending_) write.done(deposed);
+  for (Waiter& waiter : awaiting_commit_) waiter.done(deposed);
+  for (Waiter& waiter : awaiting_own_log_) waiter.done(deposed);
+}
+
+}  // namespace paceline

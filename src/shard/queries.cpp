@@ -1,0 +1,138 @@
+#include "shard/queries.h"
+
+#include "base/ranges.h"
+#include "shard/leadership.h"
+
+namespace paceline {
+namespace {
+
+// Both are retriable, and on every client's list for Fetch and ListOffsets.
+ErrorCode code_for(const Error& error) {
+  return error.code == std::errc::operation_canceled ? ErrorCode::not_leader_or_follower
+                                                     : ErrorCode::kafka_storage_error;
+}
+
+}  // namespace
+
+std::expected<Replica*, ErrorCode> Queries::find_leader(const Addressee& to) const {
+  Replica* replica = find_replica(replicas_, to.partition);
+  if (replica == nullptr) {
+    // If we should lead it, its log could not be created.
+    const PartitionRecord* record = context_.image.find_partition(to.partition);
+    const bool is_ours = record != nullptr && record->leader == context_.self;
+    return std::unexpected(is_ours ? ErrorCode::kafka_storage_error
+                                   : ErrorCode::not_leader_or_follower);
+  }
+  if (to.leader_epoch && to.leader_epoch != replica->leader_epoch()) {
+    return std::unexpected(to.leader_epoch < replica->leader_epoch()
+                               ? ErrorCode::fenced_leader_epoch
+                               : ErrorCode::unknown_leader_epoch);
+  }
+  if (replica->leadership() == nullptr) return std::unexpected(ErrorCode::not_leader_or_follower);
+  return replica;
+}
+
+void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
+                   Callback<std::vector<ReadAnswer>> done) const {
+  const auto answers = std::make_shared<std::vector<ReadAnswer>>(queries.size());
+  const Join all([answers, done = std::move(done)]() mutable { done(std::move(*answers)); });
+  bool is_first = true;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    const ReadQuery& query = queries[i];
+    ReadAnswer& answer = (*answers)[i];
+    const auto leader = find_leader(query.to);
+    if (!leader) {
+      answer.error = leader.error();
+      continue;
+    }
+    Replica& replica = **leader;
+    const Log& log = replica.log();
+    if (query.offset < log.start() || query.offset > log.end()) {
+      answer.error = ErrorCode::offset_out_of_range;
+      continue;
+    }
+    answer = {.high_watermark = replica.high_watermark(),
+              .log_start = log.start(),
+              .leader_epoch = replica.leader_epoch()};
+    const std::size_t allowance = std::min(query.max_bytes, max_bytes);
+    if (query.offset >= replica.high_watermark() ||
+        (allowance < BatchHeader::encoded_size && !is_first))
+      continue;
+
+    replica.read(
+        {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},
+        [&answer, finished = all.branch()](Result<LogSlice> slice) mutable {
+          if (slice) {
+            answer.records = std::move(slice->records);
+            answer.stopped_early = slice->end < answer.high_watermark;
+          } else {
+            answer = {.error = code_for(slice.error())};
+          }
+          finished();
+        });
+    // A cold read has not answered yet, so it is charged the most that it could return.
+    const std::size_t used =
+        log.is_hot(query.offset)
+            ? answer.records.size()
+            : std::min<std::size_t>(allowance, log.files_at(query.offset).summary.size);
+    max_bytes -= std::min(used, max_bytes);
+  }
+  all.seal();
+}
+
+void Queries::find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done) const {
+  const auto leader = find_leader(query.to);
+  if (!leader) return done({leader.error()});
+  Replica& replica = **leader;
+  const Log& log = replica.log();
+  switch (query.kind) {
+    case OffsetQuery::Kind::earliest:
+      return done(
+          {.offset = log.start(),
+           .leader_epoch = log.epochs().epoch_at(log.start()).value_or(replica.leader_epoch())});
+    case OffsetQuery::Kind::latest:
+      // The previous leader may have given a later offset, and "latest" must never go backwards.
+      if (!replica.leadership()->state().knows_all_that_is_committed())
+        return done({ErrorCode::offset_not_available});
+      return done({.offset = replica.high_watermark(), .leader_epoch = replica.leader_epoch()});
+    case OffsetQuery::Kind::at_time:
+      return search_by_time(replica, query.time, std::move(done));
+    case OffsetQuery::Kind::max_timestamp:
+      return search_by_time(replica, std::max(log.max_timestamp(), Timestamp{0}), std::move(done));
+    case OffsetQuery::Kind::none_tiered:
+      return done({});
+  }
+}
+
+void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done) const {
+  const bool is_settled = replica.leadership()->state().knows_all_that_is_committed();
+  const OffsetAnswer nothing{is_settled ? ErrorCode::none : ErrorCode::offset_not_available};
+  auto segment = replica.log().files_at(time);
+  if (!segment) return done(nothing);
+  context_.loop.compute(
+      [&disk = context_.disk, files = std::move(*segment), time] {
+        return find_by_time(disk, files, time);
+      },
+      [role = replica.role(), visible_end = replica.high_watermark(), nothing,
+       done = std::move(done)](const Result<std::optional<TimedOffset>>& found) mutable {
+        if (role.expired()) return done({ErrorCode::not_leader_or_follower});
+        if (!found) return done({code_for(found.error())});
+        const auto& record = *found;
+        if (!record || record->offset >= visible_end) return done(nothing);
+        done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
+      });
+}
+
+OffsetAnswer Queries::find_epoch_end(const EpochQuery& query) const {
+  const auto leader = find_leader(query.to);
+  if (!leader) return {leader.error()};
+  const Log& log = (*leader)->log();
+  const LeaderEpoch current = (*leader)->leader_epoch();
+  if (!query.epoch || query.epoch > current) return {};
+  if (query.epoch == current) return {.offset = log.end(), .leader_epoch = current};
+  const auto found = log.epochs().end_of(*query.epoch, log.end());
+  if (!found) return {.offset = log.start(), .leader_epoch = query.epoch};
+  return {.offset = found->end, .leader_epoch = found->epoch};
+}
+
+}  // namespace paceline

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "shard/replica_table.h"
+
+// What clients may ask of a partition's leader. They see only what is committed.
+
+namespace paceline {
+
+struct Addressee {
+  PartitionId partition;
+  std::optional<LeaderEpoch> leader_epoch;  // As the client believes it to be.
+};
+
+struct ReadQuery {
+  Addressee to;
+  Offset offset;
+  std::size_t max_bytes;
+};
+
+struct ReadAnswer {
+  ErrorCode error = ErrorCode::none;
+  std::optional<Offset> high_watermark;
+  std::optional<Offset> log_start;
+  LeaderEpoch leader_epoch{};
+  Payload records;
+  bool stopped_early = false;  // At a limit or a segment's end, so waiting would bring no more.
+};
+
+struct OffsetQuery {
+  enum class Kind : std::uint8_t { latest, earliest, at_time, max_timestamp, none_tiered };
+  Addressee to;
+  Kind kind;
+  Timestamp time{};
+};
+
+struct OffsetAnswer {
+  ErrorCode error = ErrorCode::none;
+  std::optional<Offset> offset;
+  std::optional<Timestamp> timestamp;
+  std::optional<LeaderEpoch> leader_epoch;
+};
+
+struct EpochQuery {
+  Addressee to;
+  std::optional<LeaderEpoch> epoch;
+};
+
+class Queries {
+ public:
+  Queries(ShardContext& context, const ReplicaTable& replicas)
+      : context_(context), replicas_(replicas) {}
+
+  std::expected<Replica*, ErrorCode> find_leader(const Addressee& to) const;
+
+  // In order, until `max_bytes` are used. The first batch comes whole whatever its size.
+  void read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
+            Callback<std::vector<ReadAnswer>> done) const;
+
+  void find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done) const;
+  OffsetAnswer find_epoch_end(const EpochQuery& query) const;
+
+ private:
+  void search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done) const;
+
+  ShardContext& context_;
+  const ReplicaTable& replicas_;
+};
+
+}  // namespace paceline
