@@ -1,0 +1,63 @@
+#include "sim/run/admin.h"
+
+#include "protocol/create_topics.h"
+#include "protocol/delete_topics.h"
+#include "protocol/elect_leaders.h"
+#include "protocol/incremental_alter_configs.h"
+
+namespace paceline::sim {
+namespace {
+
+constexpr std::int32_t request_timeout_ms = 1500;
+
+}  // namespace
+
+template <typename Request, typename ErrorOf>
+void Admin::ask(std::string what, Request request, ErrorOf error_of) {
+  if (!open_questions_.insert(what).second) return;
+  const std::string& host = client_.process.host().name();
+  stage_.timeline.add(host, what);
+  client_.cluster.prefer_another_broker();
+  client_.cluster.ask(std::move(request), {}, [=, this](const auto& response) {
+    open_questions_.erase(what);
+    const std::string answer = response ? name_of(error_of(*response)) : response.error().message;
+    stage_.timeline.add(host, fmt::format("{}: {}", what, answer));
+  });
+}
+
+void Admin::create_topic(const TopicPlan& topic) {
+  CreateTopicsRequest request{.timeout_ms = request_timeout_ms};
+  request.topics.push_back({.name = topic.name,
+                            .partition_count = topic.partitions,
+                            .replication_factor = topic.replication_factor});
+  for (const auto& [name, value] : topic.settings()) {
+    request.topics.back().configs.push_back({name, value});
+  }
+  ask("create " + topic.name, std::move(request),
+      [](const auto& response) { return response.topics.at(0).error; });
+}
+
+// By id, so that a request which is held up cannot delete a later topic of the same name.
+void Admin::delete_topic(const std::string& name, Uuid id) {
+  DeleteTopicsRequest request{.timeout_ms = request_timeout_ms};
+  request.topics.push_back({.id = id});
+  ask("delete " + name, std::move(request),
+      [](const auto& response) { return response.topics.at(0).error; });
+}
+
+void Admin::set_min_isr(const std::string& topic, std::int32_t min_isr) {
+  IncrementalAlterConfigsRequest request;
+  request.resources.push_back({.type = ResourceType::topic, .name = topic});
+  request.resources.back().configs.push_back(
+      {"min.insync.replicas", ConfigOperation::set, std::to_string(min_isr)});
+  ask(fmt::format("set min ISR of {} to {}", topic, min_isr), std::move(request),
+      [](const auto& response) { return response.resources.at(0).error; });
+}
+
+void Admin::elect_preferred_leaders() {
+  ask("elect preferred leaders",
+      ElectLeadersRequest{.type = ElectionType::preferred, .timeout_ms = request_timeout_ms},
+      [](const auto& response) { return response.error; });
+}
+
+}  // namespace paceline::sim

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/check/metadata_history.h"
+#include "sim/check/stored_log.h"
+#include "sim/run/sim_node.h"
+
+namespace paceline::sim {
+
+// The nodes, seen from outside.
+class Cluster {
+ public:
+  explicit Cluster(Stage& stage);
+
+  std::deque<SimNode>& nodes() { return nodes_; }
+  SimNode& node(NodeId id) { return nodes_.at(static_cast<std::size_t>(raw(id) - 1)); }
+
+  // Looks at every node's metadata, and checks what has not been seen before.
+  void observe();
+
+  // The newest that any node has been seen to hold.
+  const Image& metadata() const { return newest_; }
+  std::uint64_t elections() const { return elections_; }
+
+  // Whether no running broker could still take the topic's name for some other topic.
+  bool brokers_agree_on(const Topic& topic) const;
+
+  // From the replicas' disks. Fails unless they are identical.
+  Result<LogContents> read_partition(const PartitionRecord& partition);
+
+ private:
+  void adopt(Image image);
+
+  Stage& stage_;
+  std::deque<SimNode> nodes_;
+  std::map<NodeId, MetadataIndex> last_observed_;
+  MetadataHistory history_;
+  Image newest_;
+  std::uint64_t elections_ = 0;
+};
+
+}  // namespace paceline::sim

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sim/run/simulation.h"
+
+namespace paceline::sim {
+
+// Says how to replay a run and what led up to its failure. While it exists it also does so if an
+// invariant breaks or the program crashes.
+class FailureReport {
+ public:
+  FailureReport(const Simulation& simulation, std::string replay_command, bool show_timeline);
+  FailureReport(const FailureReport&) = delete;
+  FailureReport& operator=(const FailureReport&) = delete;
+  ~FailureReport();
+
+  void print(std::string_view failure) const;
+
+ private:
+  const Simulation& simulation_;
+  std::string replay_command_;
+  bool show_timeline_;
+};
+
+}  // namespace paceline::sim

@@ -1,0 +1,77 @@
+#include "sim/run/simulation.h"
+
+namespace paceline::sim {
+namespace {
+
+constexpr Duration observation_interval = 5ms;
+constexpr Duration step_length = 200ms;
+
+// Best-log recovery may wait 30 s, and so may the eviction of a follower.
+constexpr Duration recovery_limit = 120s;
+
+}  // namespace
+
+Simulation::Simulation(std::uint64_t seed, bool verbose)
+    : stage_(seed, verbose),
+      cluster_(stage_),
+      admin_(stage_),
+      faults_(stage_, cluster_, admin_, topics_) {
+  for (const TopicPlan& topic : stage_.plan.topics) {
+    topics_.emplace_back(stage_, cluster_, admin_, topic);
+  }
+}
+
+Result<RunSummary> Simulation::run(Duration time_under_faults) {
+  for (SimNode& node : cluster_.nodes()) node.start();
+  faults_.start();
+  while (stage_.world.elapsed() < time_under_faults) TRY(take_step());
+
+  faults_.heal();
+  const Instant deadline = stage_.world.now() + recovery_limit;
+  for (Result<> settled = settle(); !settled; settled = settle()) {
+    if (stage_.world.now() > deadline) {
+      stage_.timeline.require(
+          failure("{} ms after healing, {}", to_millis(recovery_limit), settled.error().message));
+    }
+    TRY(take_step());
+  }
+  TRY(stage_.timeline.verdict());
+  return summary();
+}
+
+Result<> Simulation::take_step() {
+  for (Duration passed{}; passed < step_length; passed += observation_interval) {
+    stage_.world.run_for(observation_interval);
+    cluster_.observe();
+    TRY(stage_.timeline.verdict());
+  }
+  for (TopicWorkload& topic : topics_) topic.advance();
+  return {};
+}
+
+Result<> Simulation::settle() {
+  Result<> all;
+  for (TopicWorkload& topic : topics_) {
+    if (Result<> settled = topic.settle(); !settled) all = std::move(settled);
+  }
+  for (const SimNode& node : cluster_.nodes()) {
+    const auto image = node.metadata();
+    if (!node.is_serving() || !image || image->index() < cluster_.metadata().index()) {
+      return failure("{} does not have the newest metadata", node.host().name());
+    }
+  }
+  return all;
+}
+
+RunSummary Simulation::summary() const {
+  RunSummary summary{.trace = stage_.world.trace(),
+                     .simulated = stage_.world.elapsed(),
+                     .elections = cluster_.elections()};
+  for (const TopicWorkload& topic : topics_) {
+    summary.writes_acknowledged += topic.writes_acknowledged();
+    summary.losses_excused += topic.losses_excused();
+  }
+  return summary;
+}
+
+}  // namespace paceline::sim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sim/run/fault_injector.h"
+
+namespace paceline::sim {
+
+struct RunSummary {
+  std::uint64_t trace = 0;
+  Duration simulated{};
+  std::uint64_t writes_acknowledged = 0;
+  std::uint64_t elections = 0;
+  std::uint64_t losses_excused = 0;
+};
+
+// One seed: a cluster and its clients under faults, and then healed and audited.
+class Simulation {
+ public:
+  Simulation(std::uint64_t seed, bool verbose);
+
+  Result<RunSummary> run(Duration time_under_faults);
+
+  const Plan& plan() const { return stage_.plan; }
+  const Timeline& timeline() const { return stage_.timeline; }
+
+ private:
+  Result<> take_step();
+  Result<> settle();
+  RunSummary summary() const;
+
+  Stage stage_;
+  Cluster cluster_;
+  Admin admin_;
+  std::deque<TopicWorkload> topics_;
+  FaultInjector faults_;
+};
+
+}  // namespace paceline::sim

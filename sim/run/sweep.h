@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace paceline::sim {
+
+struct SweepOptions {
+  std::uint64_t first_seed = 1;
+  std::uint64_t last_seed = 1;
+  std::int64_t seconds = 60;  // Under faults, for each seed. Healing comes on top.
+  bool verbose = false;
+  bool check_determinism = false;
+  bool require_marks = false;
+};
+
+// Runs the seeds in turn, and reports on standard output. It stops at the first that fails.
+bool run_sweep(const SweepOptions& options);
+
+}  // namespace paceline::sim
