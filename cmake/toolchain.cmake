@@ -14,3 +14,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside std::string and std::optional once it has inlined them.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+
+# Headers take most of the time, so compiling a folder's files together is four times as fast. A name
+# in an anonymous namespace must therefore be unique within its folder.
+option(CMAKE_UNITY_BUILD "Compile each target's sources together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)

@@ -17,7 +17,8 @@ paceline_layer(cli USES client node platform LIBRARIES CLI11::CLI11)
 
 target_compile_definitions(paceline_base PUBLIC PACELINE_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/main.cpp)
 add_executable(paceline cli/main.cpp)
 target_link_libraries(paceline PRIVATE paceline_cli)
-endif()
+
+# CLI11 is slow to compile, so it stays out of the files that change more often.
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

@@ -8,9 +8,9 @@
 namespace paceline {
 namespace {
 
-using TopicResult = DescribeTopicPartitionsResponse::Topic;
+using DescribedTopic = DescribeTopicPartitionsResponse::Topic;
 
-TopicResult::Partition describe(const Image& image, const PartitionRecord& record) {
+DescribedTopic::Partition describe(const Image& image, const PartitionRecord& record) {
   return {ErrorCode::none,     record.id.index,   record.leader,
           record.leader_epoch, record.replicas,   record.isr,
           record.elr,          record.last_known, offline_replicas(image, record)};
@@ -45,7 +45,7 @@ void handle(ApiContext& context, const DescribeTopicPartitionsRequest& request,
                                                          : ErrorCode::invalid_topic_exception,
                                  *name});
     } else {
-      auto& result = response.topics.emplace_back(TopicResult{
+      auto& result = response.topics.emplace_back(DescribedTopic{
           .name = *name, .id = topic->id, .authorized_operations = all_topic_operations});
       std::int32_t index = *name == start.topic ? start.index : 0;
       for (; index < topic->partition_count && room > 0; ++index, --room)

@@ -6,9 +6,9 @@
 namespace paceline {
 namespace {
 
-using PartitionResult = FetchResponse::Topic::Partition;
+using FetchedPartition = FetchResponse::Topic::Partition;
 
-constexpr std::int16_t first_version_with_ids = 13;
+constexpr std::int16_t first_fetch_with_ids = 13;
 
 // Reads, and if that finds too little, waits for a commit and reads again. Followers have a
 // protocol of their own, so whoever sends Fetch is a consumer and sees nothing past the high
@@ -46,13 +46,13 @@ class PendingFetch {
 
  private:
   void plan(const FetchRequest::Topic& wanted, bool read_committed) {
-    const bool by_id = exchange_.version() >= first_version_with_ids;
+    const bool by_id = exchange_.version() >= first_fetch_with_ids;
     const Topic* topic =
         by_id ? context_.image().find_topic(wanted.id) : context_.image().find_topic(wanted.name);
     auto& results =
         response_.topics.emplace_back(FetchResponse::Topic{wanted.name, wanted.id}).partitions;
     for (const auto& partition : wanted.partitions) {
-      PartitionResult& result = results.emplace_back(PartitionResult{.index = partition.index});
+      FetchedPartition& result = results.emplace_back(FetchedPartition{.index = partition.index});
       if (read_committed) result.aborted.emplace();
       if (const auto target = route(context_, topic, partition.index, by_id)) {
         const auto max_bytes = static_cast<std::size_t>(std::max(partition.max_bytes, 0));
@@ -121,7 +121,7 @@ class PendingFetch {
 
   void reply(std::vector<ReadAnswer>& answers) {
     auto query = queries_.begin();
-    fill_in(response_, answers, [&](PartitionResult& result, ReadAnswer& answer) {
+    fill_in(response_, answers, [&](FetchedPartition& result, ReadAnswer& answer) {
       const PartitionId partition = (query++)->second.to.partition;
       result.error = answer.error;
       result.high_watermark = result.last_stable = answer.high_watermark;

@@ -7,7 +7,7 @@
 namespace paceline {
 namespace {
 
-using PartitionResult = ListOffsetsResponse::Topic::Partition;
+using ListedOffset = ListOffsetsResponse::Topic::Partition;
 using Kind = OffsetQuery::Kind;
 
 struct SpecialTime {
@@ -44,7 +44,7 @@ void handle(ApiContext& context, const ListOffsetsRequest& request, const Exchan
     auto& results =
         response.topics.emplace_back(ListOffsetsResponse::Topic{wanted.name}).partitions;
     for (const auto& partition : wanted.partitions) {
-      PartitionResult& result = results.emplace_back(PartitionResult{.index = partition.index});
+      ListedOffset& result = results.emplace_back(ListedOffset{.index = partition.index});
       const auto target = route(context, topic, partition.index);
       const auto kind = kind_of(partition.timestamp, exchange.version());
       if (mentions[{wanted.name, partition.index}] > 1) {
@@ -66,7 +66,7 @@ void handle(ApiContext& context, const ListOffsetsRequest& request, const Exchan
         shard.queries().find_offset(query, std::move(done));
       },
       [exchange, response = std::move(response)](std::vector<OffsetAnswer> answers) mutable {
-        fill_in(response, answers, [&](PartitionResult& result, const OffsetAnswer& answer) {
+        fill_in(response, answers, [&](ListedOffset& result, const OffsetAnswer& answer) {
           result = {result.index, answer.error, answer.timestamp, answer.offset,
                     answer.leader_epoch};
           if (result.error == ErrorCode::offset_not_available && exchange.version() < 5)

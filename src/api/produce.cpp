@@ -6,9 +6,9 @@
 namespace paceline {
 namespace {
 
-using PartitionResult = ProduceResponse::Topic::Partition;
+using ProducedPartition = ProduceResponse::Topic::Partition;
 
-constexpr std::int16_t first_version_with_ids = 13;
+constexpr std::int16_t first_produce_with_ids = 13;
 
 struct Write {
   PartitionId partition;
@@ -27,7 +27,7 @@ Refusable<Append> prepare(const ProduceRequest& request,
                 from_millis(request.timeout_ms)};
 }
 
-void describe(const AppendResult& outcome, PartitionResult& result) {
+void describe(const AppendResult& outcome, ProducedPartition& result) {
   if (outcome) {
     result.base_offset = outcome->base_offset;
     result.log_append_time = outcome->log_append_time;
@@ -43,7 +43,7 @@ void describe(const AppendResult& outcome, PartitionResult& result) {
 template <typename Predicate>
 bool any_error(const ProduceResponse& response, Predicate matches) {
   return std::ranges::any_of(response.topics, [&](const auto& topic) {
-    return std::ranges::any_of(topic.partitions, matches, &PartitionResult::error);
+    return std::ranges::any_of(topic.partitions, matches, &ProducedPartition::error);
   });
 }
 
@@ -68,7 +68,7 @@ void finish(const ApiContext& context, const Exchange& exchange, Acks acks,
 }  // namespace
 
 void handle(ApiContext& context, const ProduceRequest& request, const Exchange& exchange) {
-  const bool by_id = exchange.version() >= first_version_with_ids;
+  const bool by_id = exchange.version() >= first_produce_with_ids;
   ProduceResponse response;
   Scatter<Write, AppendResult> writes;
   absl::InlinedVector<PartitionId, 4> targets;
@@ -79,7 +79,7 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
         response.topics.emplace_back(ProduceResponse::Topic{wanted.name, wanted.id}).partitions;
     results.reserve(wanted.partitions.size());
     for (const auto& partition : wanted.partitions) {
-      PartitionResult& result = results.emplace_back(PartitionResult{.index = partition.index});
+      ProducedPartition& result = results.emplace_back(ProducedPartition{.index = partition.index});
       const auto target = route(context, topic, partition.index, by_id);
       if (!target) {
         result.error = target.error();
@@ -99,7 +99,7 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
       [&context, exchange, acks = Acks{request.acks}, targets = std::move(targets),
        response = std::move(response)](std::vector<AppendResult> outcomes) mutable {
         const PartitionId* target = targets.data();
-        fill_in(response, outcomes, [&](PartitionResult& result, const AppendResult& outcome) {
+        fill_in(response, outcomes, [&](ProducedPartition& result, const AppendResult& outcome) {
           describe(outcome, result);
           if (result.error == ErrorCode::not_leader_or_follower) {
             result.current_leader = hint_leader(context.image(), *target, exchange.listener(),

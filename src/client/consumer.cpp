@@ -9,7 +9,7 @@ namespace {
 constexpr ErrorCode replica_not_available{9};
 constexpr ErrorCode inconsistent_topic_id{103};
 
-bool is_retriable(ErrorCode code) {
+bool is_retriable_for_fetch(ErrorCode code) {
   if (code == replica_not_available || code == inconsistent_topic_id) return true;
   switch (code) {
     case ErrorCode::unknown_server_error:
@@ -209,7 +209,7 @@ bool Consumer::deliver(std::int32_t partition, const Batch& batch) {
 }
 
 void Consumer::on_error(std::int32_t partition, ErrorCode code) {
-  if (is_retriable(code)) return back_off(cursors_.at(partition));
+  if (is_retriable_for_fetch(code)) return back_off(cursors_.at(partition));
   const auto offset = position(partition);
   abandon(partition,
           {code, offset ? fmt::format("{} at offset {}", name_of(code), *offset) : name_of(code)});

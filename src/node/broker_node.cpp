@@ -5,7 +5,7 @@ namespace {
 
 // Without a controller there is nobody to hand over to, though an election may be just ending.
 constexpr Duration stop_without_controller = 1s;
-constexpr Duration longest_handover = 10s;
+constexpr Duration longest_wait_for_consent = 10s;
 
 }  // namespace
 
@@ -137,8 +137,9 @@ void BrokerNode::stop(Task done) {
   if (!link_ || !link_->epoch()) return done();
   on_stopped_ = std::move(done);
   if (!settings_.layers().flag("controlled.shutdown.enable")) return on_may_stop();
-  stop_deadline_ = machine_.control.now() + longest_handover;
-  stop_regardless_.arm(link_->has_controller() ? longest_handover : stop_without_controller);
+  stop_deadline_ = machine_.control.now() + longest_wait_for_consent;
+  stop_regardless_.arm(link_->has_controller() ? longest_wait_for_consent
+                                               : stop_without_controller);
   link_->ask_to_stop();
 }
 

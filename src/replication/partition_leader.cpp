@@ -54,7 +54,7 @@ std::size_t PartitionLeader::connected_isr_size() const {
 bool PartitionLeader::needs_ticks() const {
   return std::ranges::any_of(followers_, [&](const Follower& follower) {
     const bool behind = follower.silent_since || safe_end(follower) < log_.safe_end(flush_records_);
-    return follower.awaited_until || (behind && in_isr(follower.id));
+    return follower.awaited_until || (behind && in_isr(follower.id) && !proposal_);
   });
 }
 
@@ -151,6 +151,10 @@ Offset PartitionLeader::replicated_end() const {
 }
 
 std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, Instant now) const {
+  // The safe end falls back when a flush comes due, but records that were committed are not lag.
+  const auto counted_end = [&](LogProgress log) {
+    return std::max(log.safe_end(flush_records_), std::min(log.end, high_watermark_));
+  };
   std::vector<NodeId> leavers;
   ChangeCause cause = ChangeCause::follower_lagged;
   for (const Follower& follower : followers_) {
@@ -159,7 +163,7 @@ std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, I
       reached(Mark::follower_evicted_for_silence);
       cause = ChangeCause::follower_silent;
       leavers.push_back(follower.id);
-    } else if (follower.log && safe_end(follower) < overdue_end) {
+    } else if (follower.log && counted_end(*follower.log) < overdue_end) {
       reached(Mark::follower_evicted_for_lag);
       leavers.push_back(follower.id);
     }

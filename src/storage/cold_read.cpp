@@ -6,17 +6,17 @@
 namespace paceline {
 namespace {
 
-constexpr std::size_t seek_window = 8 * kib;
+constexpr std::size_t cold_seek_window = 8 * kib;
 
 BatchCursor cursor_near(Disk& disk, const File& file, const SegmentFiles& segment,
                         const std::function<bool(const Boundary&)>& is_before) {
   const SegmentSummary& summary = segment.summary;
   const auto entry = search_index(disk, segment.index_path, summary.indexed, is_before).boundary;
   if (entry && entry->position < summary.size) {
-    BatchCursor cursor(file, *entry, summary.size, seek_window);
+    BatchCursor cursor(file, *entry, summary.size, cold_seek_window);
     if (cursor.header()) return cursor;
   }
-  return {file, {summary.base}, summary.size, seek_window};
+  return {file, {summary.base}, summary.size, cold_seek_window};
 }
 
 Result<Boundary> seek_offset(Disk& disk, const File& file, const SegmentFiles& segment,

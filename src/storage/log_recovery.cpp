@@ -113,6 +113,9 @@ class Recovery {
   }
 
   Result<> replay(Segment& segment) {
+    // It has outlived a process, which does not mean that it is on disk. That goes for its size
+    // too: with nothing to replay, it may still have been truncated since its last sync.
+    segment.dirty = true;
     const auto file = TRY(segment.file().get());
     const std::uint64_t file_size = TRY(file->size());
     BatchCursor cursor(*file, segment.end_boundary(), file_size, 1 * mib);
@@ -128,7 +131,6 @@ class Recovery {
         break;
       }
       const BatchHeader& header = batch->header;
-      segment.dirty = true;  // It has outlived a process, which does not mean that it is on disk.
       segment.note_batch(
           header, index_interval_,
           header.max_timestamp == no_timestamp ? now_ : std::min(now_, header.max_timestamp));

@@ -12,7 +12,7 @@ constexpr std::size_t smallest_indexed_size = 64 * kib;
 // Below this, copying costs less than another system call at the socket.
 constexpr std::size_t smallest_zero_copy_read = 16 * kib;
 
-constexpr std::size_t seek_window = 4 * kib;
+constexpr std::size_t hot_seek_window = 4 * kib;
 
 }  // namespace
 
@@ -103,7 +103,7 @@ void Segment::cool() {
 template <typename IsBefore, typename IsTarget>
 Result<Boundary> Segment::seek_hot(const File& file, IsBefore is_before, IsTarget is_target) const {
   const Boundary entry = *std::prev(std::ranges::partition_point(hot_, is_before));
-  return BatchCursor(file, entry, size(), seek_window).seek(is_target);
+  return BatchCursor(file, entry, size(), hot_seek_window).seek(is_target);
 }
 
 Result<Boundary> Segment::locate_hot(const File& file, Offset offset) const {

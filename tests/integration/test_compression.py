@@ -1,7 +1,6 @@
 """Each client writes each codec, and reads what the others wrote."""
 
 import pytest
-from harness.apis import SERVED
 from harness.batches import CODECS, batch_of, batches_in
 from harness.clients import FRANZ_GO, JAVA, KCAT, LIBRDKAFKA, Client
 from harness.cluster import Cluster
@@ -31,8 +30,6 @@ def test_a_clients_batches_are_stored_as_it_compressed_them(
     client.produce(orders.topic, VALUES, codec)
 
     assert FRANZ_GO.follow(orders.topic).finish_after(len(VALUES)) == [VALUES]
-    if codec == "lz4" and client in (LIBRDKAFKA, KCAT) and "FindCoordinator" not in SERVED:
-        pytest.xfail("librdkafka uses lz4 only with a broker that lists FindCoordinator")
     assert stored_codecs(orders) == {codec}
 
 

@@ -171,3 +171,15 @@ def test_describe_topic_partitions_goes_on_from_its_cursor(orders: Topic) -> Non
 
     assert first_page == [("orders", 0), ("orders", 1)]
     assert page(vars(cursor)) == ([("orders", 2), ("payments", 0)], None)
+
+
+@pytest.mark.parametrize("version", SERVED["FindCoordinator"])
+def test_find_coordinator_says_that_there_is_none(shared_node: Cluster, version: int) -> None:
+    if version < 4:
+        answer = shared_node.call("FindCoordinator", version, key="billing")
+    else:
+        reply = shared_node.call("FindCoordinator", version, coordinator_keys=["billing"])
+        answer = only(reply.coordinators)
+        assert answer.key == "billing"
+
+    assert (answer.error_code, answer.node_id) == (Error.COORDINATOR_NOT_AVAILABLE, -1)

@@ -16,6 +16,7 @@ SERVED = {
     "DescribeTopicPartitions": _through(0, 0),
     "ElectLeaders": _through(0, 2),
     "Fetch": _through(4, 18),
+    "FindCoordinator": _through(0, 6),
     "IncrementalAlterConfigs": _through(0, 1),
     "InitProducerId": _through(0, 5),
     "ListOffsets": _through(1, 11),
