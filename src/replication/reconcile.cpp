@@ -20,11 +20,13 @@ std::optional<LeaderUpdate::Verdict> judge_follower(const LogOutline& leader,
   return std::nullopt;
 }
 
-Offset truncation_point(const LogOutline& follower, EpochEnd leaders) {
+std::optional<Offset> truncation_point(const LogOutline& follower, EpochEnd leaders) {
   const auto own = follower.epochs.end_of(leaders.epoch, follower.end);
-  // All that we hold was written in epochs that the leader never had.
-  if (!own) return std::min(follower.start, leaders.end);
-  return std::min(own->end, leaders.end);
+  if (own) return std::min(own->end, leaders.end);
+  // The leader never had any epoch that we remember. The first may lie before our log's start, and
+  // a cut that left it in place would draw the same verdict for ever.
+  const std::vector<EpochStart>& remembered = follower.epochs.entries();
+  return std::min(remembered.empty() ? follower.start : remembered.front().start, leaders.end);
 }
 
 }  // namespace paceline
