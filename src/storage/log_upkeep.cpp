@@ -105,11 +105,11 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now) {
       expiry.needs_checkpoint = true;
       break;
     }
-    if (segments.size() == 1) {
-      // The next segment's name is all that will remember the offset.
-      TRY(roll());
-      TRY(disk().sync_directory(location_.directory()));
-    }
+    // The next segment's name is all that will remember the offset.
+    if (segments.size() == 1) TRY(roll());
+    // A power cut must not undo the previous removal and keep this one: recovery would take the
+    // gap for the log's end. Nor may it undo the checkpoint's name.
+    TRY(disk().sync_directory(location_.directory()));
     if (expiry.unlinked.size() < most_held_open) {
       if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));
     }
