@@ -11,30 +11,40 @@ void LogComparison::on_report(NodeId sender, BrokerEpoch process, const LogRepor
   Contest& contest = entry->second;
   if (is_new || report.leader_epoch > contest.leader_epoch) contest = {report.leader_epoch, now};
   if (report.leader_epoch == contest.leader_epoch) {
-    contest.answers[sender] = {process, {report.last_epoch, report.log_end}};
+    contest.answers[sender] = {process, EpochHistory(report.epochs), report.log_start,
+                               report.log_end};
   }
+}
+
+bool LogComparison::Answer::continues(const Answer& other) const {
+  if (end <= other.end) return false;
+  if (start >= other.end) return true;  // Retention takes only what is committed.
+  const auto epoch = other.epochs.last_epoch();
+  return epoch && epochs.epoch_at(other.end - 1) == epoch;
 }
 
 std::optional<NodeId> LogComparison::winner(const Image& image, const PartitionRecord& record,
                                             const Contest& contest, Instant now) {
   std::vector<NodeId> answered;
-  std::optional<NodeId> best;
   for (const NodeId id : record.replicas) {
     // An answer from before a restart says nothing about the log that is there now.
     const Answer* answer = find_in(contest.answers, id);
-    if (answer == nullptr || !image.is_active(id) ||
-        image.find_broker(id)->epoch != answer->process)
-      continue;
-    answered.push_back(id);
-    if (!best || answer->log > contest.answers.at(*best).log) best = id;
+    if (answer != nullptr && image.is_active(id) && image.find_broker(id)->epoch == answer->process)
+      answered.push_back(id);
   }
-  if (answered.size() == record.replicas.size()) return best;
-
   // Each of these held all that is committed, and fewer than min ISR may have lost any of it.
-  const auto witnesses =
-      std::ssize(record.last_known) - std::ssize(without(record.last_known, answered));
+  const std::vector<NodeId> witnesses = without(answered, without(answered, record.last_known));
   const auto needed = std::min<std::ptrdiff_t>(record.min_isr, std::ssize(record.last_known));
-  return now - contest.opened >= patience && witnesses >= needed ? best : std::nullopt;
+  const bool heard_enough = answered.size() == record.replicas.size() ||
+                            (now - contest.opened >= patience && std::ssize(witnesses) >= needed);
+  if (!heard_enough || witnesses.empty()) return std::nullopt;
+
+  const auto rank = [&](NodeId id) { return contest.answers.at(id).rank(); };
+  const NodeId best_witness = std::ranges::max(witnesses, {}, rank);
+  std::erase_if(answered, [&](NodeId id) {
+    return !contest.answers.at(id).continues(contest.answers.at(best_witness));
+  });
+  return answered.empty() ? best_witness : std::ranges::max(answered, {}, rank);
 }
 
 void LogComparison::elect(Draft& draft, Instant now) {

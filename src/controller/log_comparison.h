@@ -3,12 +3,16 @@
 #include <map>
 
 #include "controller/draft.h"
+#include "replication/epoch_history.h"
 #include "replication/reports.h"
 
 namespace paceline {
 
-// Best-log recovery. When no replica is sure to be whole, each reports what it holds, and the
-// greatest pair of last epoch and log end leads.
+// Best-log recovery. When no replica is sure to be whole, each reports what it holds. Of those that
+// were last in sync, the greatest pair of last epoch and log end is best.
+//
+// Another replica wins only if its log continues that one. Its epoch alone proves nothing: it may
+// have led for a moment and written one record, while the others went on to commit older ones.
 class LogComparison {
  public:
   // How long to hold out for every replica before those that were last in sync are enough.
@@ -23,7 +27,14 @@ class LogComparison {
  private:
   struct Answer {
     BrokerEpoch process;
-    std::pair<std::optional<LeaderEpoch>, Offset> log;
+    EpochHistory epochs;
+    Offset start;
+    Offset end;
+
+    std::pair<std::optional<LeaderEpoch>, Offset> rank() const {
+      return {epochs.last_epoch(), end};
+    }
+    bool continues(const Answer& other) const;
   };
   struct Contest {
     LeaderEpoch leader_epoch{};

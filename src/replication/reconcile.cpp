@@ -20,7 +20,7 @@ std::optional<LeaderUpdate::Verdict> judge_follower(const LogOutline& leader,
   return std::nullopt;
 }
 
-std::optional<Offset> truncation_point(const LogOutline& follower, EpochEnd leaders) {
+Offset truncation_point(const LogOutline& follower, EpochEnd leaders) {
   const auto own = follower.epochs.end_of(leaders.epoch, follower.end);
   if (own) return std::min(own->end, leaders.end);
   // The leader never had any epoch that we remember. The first may lie before our log's start, and

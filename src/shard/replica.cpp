@@ -26,7 +26,8 @@ bool Replica::apply(const PartitionRecord& record) {
   if (leadership_) leadership_->on_record(record);
   // With no leader the log stands still, so the report stays true for the whole leader epoch.
   if (record.isr.empty() && record.elr.empty()) {
-    context_.report({id(), record.leader_epoch, log_->epochs().last_epoch(), log_->end()});
+    context_.report(
+        {id(), record.leader_epoch, log_->epochs().entries(), log_->start(), log_->end()});
   }
   return is_new_role;
 }
@@ -73,8 +74,8 @@ Result<> Replica::correct(const LeaderUpdate::Verdict& verdict) {
   const Offset old_end = log_->end();
   if (verdict.action == Correction::truncate && verdict.epoch) {
     reached(Mark::follower_diverged);
-    TRY(log_->truncate(truncation_point(log_->outline(), {*verdict.epoch, verdict.offset}),
-                       context_.loop.wall_time()));
+    const Offset shared_end = truncation_point(log_->outline(), {*verdict.epoch, verdict.offset});
+    TRY(log_->truncate(shared_end, context_.loop.wall_time()));
     context_.logger.info("{}: truncated from offset {} to {} to match the leader", name(), old_end,
                          log_->end());
   } else {

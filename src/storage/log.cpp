@@ -108,9 +108,16 @@ std::size_t Log::how_many_fit(std::span<const Batch> batches, Timestamp now) con
   return count;
 }
 
+// If a power cut kept only a second segment's name, the first would seem to have expired.
+Result<> Log::anchor_first_segment() {
+  if (contents_.segments.size() > 1 || contents_.flushed_end > start()) return {};
+  return disk().sync_directory(location_.directory());
+}
+
 Result<> Log::roll() {
   TRY(active().trim_file());
   active().save_index();
+  TRY(anchor_first_segment());
   contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
   directory_dirty_ = rolled_ = true;
   return {};
@@ -144,15 +151,27 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   const Segment& holder = segment_at(offset);
   offset = TRY(find_by_offset(disk(), holder.files(), offset)).offset;
   TRY(remove_checkpoints_above(offset));
+  TRY(anchor_first_segment());
+
+  // Recovery ends each segment where the next begins, so the new file's name makes the cut durable,
+  // without waiting for a segment's worth of data to be flushed. If a power cut could bring the old
+  // tail back, its epoch could outrank the records that we go on to acknowledge.
+  const std::string path = location_.file(offset, segment_suffix);
+  TRY(disk().open(path + std::string{temporary_suffix}, OpenMode::emptied));
+  TRY(disk().rename(path + std::string{temporary_suffix}, path));
+  TRY(disk().sync_directory(location_.directory()));
 
   auto& segments = contents_.segments;
-  const bool removes_files = active().base() >= offset;
-  for (; !segments.empty() && active().base() >= offset; segments.pop_back())
-    TRY(remove_files_of(active()));
-  if (!segments.empty() && active().end() > offset) TRY(active().truncate(offset));
-  segments.push_back(TRY(create_segment(files_, location_, offset)));
-  directory_dirty_ = true;
+  const bool removes_files = active().base() > offset;
+  for (; active().base() > offset; segments.pop_back()) TRY(remove_files_of(active()));
   if (removes_files) TRY(disk().sync_directory(location_.directory()));
+  if (active().base() == offset) {
+    TRY(disk().remove(location_.file(offset, index_suffix)));
+    segments.pop_back();
+  } else {
+    TRY(active().truncate(offset));
+  }
+  segments.push_back(TRY(create_segment(files_, location_, offset)));
 
   has_torn_tail_ = false;
   committed_ = std::min(committed_, offset);

@@ -90,6 +90,7 @@ class Log {
 
   Result<> write_to_segments(Timestamp now);
   std::size_t how_many_fit(std::span<const Batch> batches, Timestamp now) const;
+  Result<> anchor_first_segment();
   Result<> roll();
 
   Result<> remove_checkpoints_above(Offset offset);

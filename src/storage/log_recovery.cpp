@@ -119,7 +119,10 @@ class Recovery {
     const auto file = TRY(segment.file().get());
     const std::uint64_t file_size = TRY(file->size());
     BatchCursor cursor(*file, segment.end_boundary(), file_size, 1 * mib);
+    const auto next_base = std::ranges::upper_bound(bases_, segment.base());
     while (!cursor.at_end()) {
+      // A truncation that a power cut has half undone.
+      if (next_base != bases_.end() && segment.end() == *next_base) return segment.trim_file();
       const auto batch = cursor.checked_batch();
       if (!batch && !is_damage(batch.error())) return std::unexpected(batch.error());
       if (!batch || batch->header.leader_epoch < log_.epochs.last_epoch()) {

@@ -42,6 +42,7 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
 void Log::finish_flush(const FlushJob& job) {
   INVARIANT(job.outcome != FlushJob::Outcome::sync_failed, "using a log after a failed sync");
   if (job.outcome == FlushJob::Outcome::not_started) {
+    rolled_ |= job.checkpoint.has_value();
     for (const auto& segment : contents_.segments)
       segment->dirty |= segment->end() >= contents_.flushed_end;
     directory_dirty_ = root_dirty_ = true;
@@ -61,10 +62,13 @@ void Log::adopt_checkpoint(const FlushJob& job) {
   auto& checkpoints = contents_.checkpoints;
   if (checkpoints.empty() || checkpoints.back() != job.end) checkpoints.push_back(job.end);
 
-  // The newest may yet be truncated away, so one that cannot be is kept beside it.
+  // The newest may yet be truncated away, so one that cannot be is kept beside it. So is the one
+  // before it, since the newest's name is not durable until the next flush.
+  const Offset previous =
+      checkpoints[checkpoints.size() - std::min<std::size_t>(checkpoints.size(), 2)];
   const auto fallback = committed_checkpoint();
   std::erase_if(checkpoints, [&](Offset old) {
-    return old != job.end && old != fallback &&
+    return old < previous && old != fallback &&
            disk().remove(location_.file(old, checkpoint_suffix));
   });
 }

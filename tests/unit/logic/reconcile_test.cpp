@@ -39,11 +39,8 @@ struct EpochLog {
       if (!verdict) return round;
       if (verdict->action == Correction::restart) {
         restart_at(verdict->offset, verdict->epoch);
-      } else if (const auto end =
-                     truncation_point(outline(), {verdict->epoch.value(), verdict->offset})) {
-        truncate(*end);
       } else {
-        restart_at(start, std::nullopt);
+        truncate(truncation_point(outline(), {verdict->epoch.value(), verdict->offset}));
       }
     }
     throw std::runtime_error("the logs never agree");

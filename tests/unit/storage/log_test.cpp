@@ -168,6 +168,37 @@ TEST_F(LogFaults, AnOlderTopicOfTheSameNameIsSetAsideAndNotAdopted) {
             old_records);
 }
 
+TEST(Truncation, APowerCutAtAnyStepLeavesTheLogsStartInPlace) {
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    LogOnDisk replica(seed);
+    const std::string whole = replica.append(6);
+    replica.disk.set_crash_point(seed % 6, [] {});
+    must(replica.log->truncate(3_at, replica.now));
+    replica.log.reset();
+    replica.disk.rewind();
+    replica.cut_power();
+
+    ASSERT_EQ(replica.log->start(), 0_at) << "seed " << seed;
+    ASSERT_TRUE(whole.starts_with(replica.read_from(0_at))) << "seed " << seed;
+  }
+}
+
+TEST(Truncation, ACutToACheckpointSurvivesAKillAndThenAPowerCut) {
+  LogOnDisk replica;
+  std::string kept = replica.append(3);
+  replica.checkpoint();
+  replica.append(3, "diverged");
+  replica.flush();
+  must(replica.log->truncate(3_at, replica.now));
+  replica.reopen();
+  kept += replica.append(2, "committed");
+  replica.flush();
+
+  replica.cut_power(sim::Loss::everything);
+
+  EXPECT_EQ(replica.read_from(0_at), kept);
+}
+
 TEST(Truncation, APowerCutCannotBringBackTheTailThatWasCut) {
   LogOnDisk replica;
   const std::string shared = replica.append(3);
