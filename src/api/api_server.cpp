@@ -15,10 +15,15 @@ void ApiServer::accept(const ListenerSettings& listener, std::unique_ptr<Socket>
         "refusing connections: shard {} has {}, all that the limit on open files allows",
         context_.index, max_connections_);
   }
-  if (is_full) return;
+  // A follower or the controller must still get in, and only its first frame tells it from a
+  // client.
+  constexpr std::size_t kept_for_peers = 16;
+  if (connections_.size() >= max_connections_ + kept_for_peers) return;
   ConnectionOwner& owner = *this;
   const std::uint64_t id = next_id_++;
-  connections_.try_emplace(id, context_, owner, id, listener, std::move(socket));
+  Connection& connection =
+      connections_.try_emplace(id, context_, owner, id, listener, std::move(socket)).first->second;
+  if (is_full) connection.admit_only_peers();
 }
 
 void ApiServer::begin_serving() {

@@ -45,6 +45,7 @@ void Connection::on_frame(Bytes frame) {
         frame, [&](const Hello& hello) { owner_.on_peer(hello, std::move(channel_).release()); });
     return owner_.on_end(id_);
   }
+  if (peers_only_) return owner_.on_end(id_);
   if (!may_start(frame)) {
     next_request_ = std::move(frame);
     return channel_.pause_reading();
@@ -115,6 +116,7 @@ void Connection::on_close(const Error& reason) {
 }
 
 void Connection::check_idleness() {
+  if (peers_only_) return owner_.on_end(id_);
   const std::int64_t millis = context_.settings.layers().number("connections.max.idle.ms");
   if (millis < 0) return;
   const Instant now = context_.loop().now();

@@ -22,6 +22,9 @@ class Connection final : private ChannelHandler {
   Connection(ApiContext& context, ConnectionOwner& owner, std::uint64_t id,
              const ListenerSettings& listener, std::unique_ptr<Socket> socket);
 
+  // It is closed unless it soon turns out to be another node.
+  void admit_only_peers() { peers_only_ = true; }
+
   // For when the broker begins to serve.
   void resume() { advance_soon_.request(); }
 
@@ -60,6 +63,7 @@ class Connection final : private ChannelHandler {
   std::uint64_t first_sequence_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool closing_ = false;
+  bool peers_only_ = false;
 
   EndOfTurn advance_soon_;
   Timer idle_check_;

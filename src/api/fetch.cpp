@@ -10,6 +10,10 @@ using FetchedPartition = FetchResponse::Topic::Partition;
 
 constexpr std::int16_t first_fetch_with_ids = 13;
 
+// While a request waits behind this one, we do not read, and so cannot see that the client has
+// gone.
+constexpr Duration longest_fetch_wait = 30s;
+
 // Reads, and if that finds too little, waits for a commit and reads again. Followers have a
 // protocol of their own, so whoever sends Fetch is a consumer and sees nothing past the high
 // watermark.
@@ -26,7 +30,8 @@ class PendingFetch {
           out_of_time_ = true;
           wake();
         }) {
-    if (!out_of_time_) deadline_.arm(from_millis(request.max_wait_ms));
+    if (!out_of_time_)
+      deadline_.arm(std::min(from_millis(request.max_wait_ms), longest_fetch_wait));
     for (const auto& topic : request.topics) plan(topic, request.isolation_level != 0);
   }
   ~PendingFetch() { stop_watching(); }

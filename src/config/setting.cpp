@@ -87,11 +87,13 @@ const Setting* find_topic_setting(std::string_view name) {
 }
 
 std::string suggest_name(std::string_view unknown, std::string_view Setting::* name) {
-  constexpr std::size_t longest_compared = 80;
-  unknown = unknown.substr(0, longest_compared);
   std::string_view nearest;
-  std::size_t least = (unknown.size() / 2) + 1;
+  std::size_t least = std::min<std::size_t>(unknown.size() / 2, 8) + 1;
   for (const Setting& setting : all_settings()) {
+    // The controller does this for each topic of a request, so most names must be ruled out
+    // cheaply.
+    const auto [shorter, longer] = std::minmax({unknown.size(), (setting.*name).size()});
+    if (longer - shorter >= least) continue;
     const std::size_t distance = edit_distance(unknown, setting.*name);
     if (distance < least) {
       least = distance;

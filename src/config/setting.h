@@ -32,7 +32,8 @@ struct Setting {
   // Kafka's tools expect to see the setting, but only its default is true of Paceline.
   bool fixed = false;
 
-  // The controller acts on it, so one value must hold for the whole cluster.
+  // The controller acts on it, or replicas judge each other by it, so one value must hold for the
+  // whole cluster.
   bool agreed = false;
 
   bool is_hidden() const { return topic_name.starts_with("internal."); }

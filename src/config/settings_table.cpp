@@ -66,8 +66,8 @@ constexpr Setting table[] = {
      .type = int32,
      .default_value = "500",
      .minimum = 1,
-     .meaning =
-         "How often a broker reports to the controller; at least four times in a session timeout."},
+     .meaning = "How often a broker reports to the controller; at least every 500 ms, and four "
+                "times in a session timeout."},
     {.name = "broker.session.timeout.ms",
      .type = int32,
      .default_value = "3000",
@@ -200,7 +200,8 @@ constexpr Setting table[] = {
      .default_value = never,
      .minimum = 1,
      .meaning = "A replica counts as having a record only while fewer than this many are "
-                "unflushed. 1 makes every acknowledged write survive a power cut."},
+                "unflushed. 1 makes every acknowledged write survive a power cut.",
+     .agreed = true},
     {.name = "log.flush.interval.ms",
      .topic_name = "flush.ms",
      .type = int64,

@@ -7,9 +7,12 @@
 namespace paceline {
 namespace {
 
-// More replicas are safer, and so is "false" for the only flag, which allows unclean elections.
-bool is_safer(std::string_view value, std::string_view than) {
-  return value == "false" || parse_integer(value) > parse_integer(than);
+// More replicas and more flushing are safer, and so is "false" for the only flag, which allows
+// unclean elections.
+bool is_safer(const Setting& setting, std::string_view value, std::string_view than) {
+  if (setting.type == SettingType::boolean) return value == "false" && than == "true";
+  if (setting.topic_name == "flush.messages") return parse_integer(value) < parse_integer(than);
+  return parse_integer(value) > parse_integer(than);
 }
 
 std::optional<std::string> settle(Draft& draft, const Setting& setting) {
@@ -19,14 +22,19 @@ std::optional<std::string> settle(Draft& draft, const Setting& setting) {
     const Properties file = to_properties(broker.description.settings);
     const std::string* value = find_in(file, setting.name);
     brokers_by_value[value != nullptr ? *value : "unset"].push_back(broker.description.id);
-    if (value != nullptr && (!chosen || is_safer(*value, *chosen))) chosen = *value;
+    if (value != nullptr && (!chosen || is_safer(setting, *value, *chosen))) chosen = *value;
   });
+  // A file that is silent speaks for the default, which for the min ISR is highest with three
+  // replicas.
+  const std::string_view by_default = SettingLayers{.replication_factor = 3}.text(setting.name);
+  if (chosen && brokers_by_value.contains("unset") && is_safer(setting, by_default, *chosen))
+    chosen.reset();
   if (brokers_by_value.size() > 1) {
     std::vector<std::string> camps;
     for (const auto& [value, ids] : brokers_by_value)
       camps.push_back(fmt::format("{} on [{}]", value, join(ids)));
     draft.warn(fmt::format("brokers disagree on {}: {}; using {}", setting.name, join(camps, ", "),
-                           chosen.value_or("")));
+                           chosen.value_or("the default")));
   }
   return chosen;
 }

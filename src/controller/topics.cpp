@@ -54,28 +54,18 @@ void add_partitions(Draft& draft, Topic topic, const Placement& placement) {
   draft.put(topic.record());
 }
 
-// Metric names cannot tell a dot from an underscore.
-Refusable<> check_no_lookalike(const Image& image, const std::string& name) {
-  if (name.find_first_of("._") == std::string::npos) return {};
-  const auto fold = [](char c) { return c == '.' ? '_' : c; };
-  Refusable<> verdict;
-  image.for_each_topic([&](const Topic& topic) {
-    if (std::ranges::equal(name, topic.name, {}, fold, fold)) {
-      verdict =
-          refuse(ErrorCode::invalid_topic_exception,
-                 "The topic name '{}' collides with the existing topic '{}'.", name, topic.name);
-    }
-  });
-  return verdict;
-}
-
 Refusable<> check_new_name(const Image& image, const std::string& name) {
   if (name == "__cluster_metadata")
     return refuse(ErrorCode::invalid_request, "The topic name '{}' is reserved.", name);
   TRY(check_topic_name(name));
   if (image.find_topic(name) != nullptr)
     return refuse(ErrorCode::topic_already_exists, "Topic '{}' already exists.", name);
-  return check_no_lookalike(image, name);
+  // Metric names cannot tell a dot from an underscore.
+  if (const Topic* other = image.find_lookalike(name)) {
+    return refuse(ErrorCode::invalid_topic_exception,
+                  "The topic name '{}' collides with the existing topic '{}'.", name, other->name);
+  }
+  return {};
 }
 
 Refusable<Placement> chosen_placement(const Image& image,
@@ -146,7 +136,7 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
 }
 
 Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wanted,
-                       bool validate_only) {
+                       bool validate_only, std::int64_t& allowance) {
   const Image& image = draft.image();
   const Topic* topic = image.find_topic(wanted.name);
   if (topic == nullptr) return unknown_topic(wanted.name);
@@ -156,8 +146,8 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
                   topic->partition_count, wanted.count);
   }
   const std::int64_t added = wanted.count - topic->partition_count;
-  if (added + std::ssize(draft.delta().partitions) > most_new_partitions_per_request)
-    return too_many_partitions();
+  if (added > allowance) return too_many_partitions();
+  allowance -= added;
   const std::size_t factor = image.partition(*topic, 0).replicas.size();
   Placement placement;
   if (!wanted.assignments) {
@@ -205,7 +195,7 @@ bool wants_more_brokers(const Image& image, const CreateTopicsRequest& request) 
 CreateTopicsResponse decide(Draft& draft, const CreateTopicsRequest& request) {
   std::int64_t total = 0;
   for (const auto& wanted : request.topics)
-    total += std::max<std::int64_t>(0, partition_count_of(draft.image(), wanted));
+    total += std::max<std::int64_t>(1, partition_count_of(draft.image(), wanted));
   CreateTopicsResponse response;
   for_each_distinct(
       request.topics, &CreateTopicsRequest::Topic::name, [&](const auto& wanted, bool repeated) {
@@ -222,13 +212,14 @@ CreateTopicsResponse decide(Draft& draft, const CreateTopicsRequest& request) {
 
 CreatePartitionsResponse decide(Draft& draft, const CreatePartitionsRequest& request) {
   CreatePartitionsResponse response;
+  std::int64_t allowance = most_new_partitions_per_request;
   for_each_distinct(
       request.topics, &CreatePartitionsRequest::Topic::name,
       [&](const auto& wanted, bool repeated) {
         auto& result =
             response.topics.emplace_back(CreatePartitionsResponse::Topic{.name = wanted.name});
         const Refusable<> grown =
-            repeated ? named_twice() : grow_topic(draft, wanted, request.validate_only);
+            repeated ? named_twice() : grow_topic(draft, wanted, request.validate_only, allowance);
         if (!grown) set_refusal(result, grown.error());
       });
   return response;

@@ -1,6 +1,15 @@
 #include "metadata/image.h"
 
 namespace paceline {
+namespace {
+
+std::string folded(std::string_view name) {
+  std::string text{name};
+  std::ranges::replace(text, '.', '_');
+  return text;
+}
+
+}  // namespace
 
 TopicRecord Topic::record() const { return {id, name, partition_count, to_list(settings)}; }
 
@@ -8,6 +17,11 @@ Image::Image() : cluster_(std::make_shared<const Cluster>()) {}
 
 const Topic* Image::find_topic(std::string_view name) const {
   const Uuid* id = topic_ids_.find(name);
+  return id != nullptr ? topics_.find(*id) : nullptr;
+}
+
+const Topic* Image::find_lookalike(std::string_view name) const {
+  const Uuid* id = folded_names_.find(folded(name));
   return id != nullptr ? topics_.find(*id) : nullptr;
 }
 
@@ -67,6 +81,7 @@ void Image::apply(const MetadataDelta& delta, MetadataIndex index) {
     topics_.set(topic.id,
                 {topic.id, topic.name, topic.partition_count, to_properties(topic.settings)});
     topic_ids_.set(topic.name, topic.id);
+    folded_names_.set(folded(topic.name), topic.id);
   }
   for (const PartitionRecord& record : delta.partitions) partitions_.set(record.id, record);
 }
@@ -77,6 +92,7 @@ void Image::remove_topic(Uuid id) {
   for (std::int32_t index = 0; index < topic->partition_count; ++index)
     partitions_.erase({id, index});
   topic_ids_.erase(topic->name);
+  folded_names_.erase(folded(topic->name));
   topics_.erase(id);
 }
 

@@ -30,6 +30,8 @@ class Image {
 
   const BrokerRecord* find_broker(NodeId id) const { return brokers_.find(id); }
   const Topic* find_topic(std::string_view name) const;
+  // One whose name is the same once dots and underscores are taken as equal.
+  const Topic* find_lookalike(std::string_view name) const;
   const Topic* find_topic(Uuid id) const { return topics_.find(id); }
   const PartitionRecord* find_partition(PartitionId id) const { return partitions_.find(id); }
   const PartitionRecord& partition(const Topic& topic, std::int32_t index) const;
@@ -68,6 +70,7 @@ class Image {
   PersistentMap<NodeId, BrokerRecord> brokers_;
   PersistentMap<Uuid, Topic> topics_;
   PersistentMap<std::string, Uuid> topic_ids_;
+  PersistentMap<std::string, Uuid> folded_names_;
   PersistentMap<PartitionId, PartitionRecord> partitions_;
 };
 

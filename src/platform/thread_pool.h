@@ -10,8 +10,8 @@
 
 namespace paceline {
 
-// Threads for calls that block. They start when first needed. The queue is bounded by its users,
-// each of which keeps a fixed number of jobs in flight.
+// Threads for calls that block. They start when first needed. Its users bound the queue: each
+// stream and connection has a limited number of jobs in flight.
 class ThreadPool {
  public:
   explicit ThreadPool(std::size_t max_threads) : max_threads_(max_threads) {}

@@ -82,9 +82,13 @@ Batch rebuild(BatchHeader header, RecordReader records, Codec codec) {
 }
 
 Refusable<Batch> validate(Batch batch, const BatchRules& rules, Timestamp now,
-                          std::vector<std::int32_t>& bad_records) {
+                          std::vector<std::int32_t>& bad_records, std::size_t& decompressed) {
   TRY(check_header(batch, rules));
+  const bool is_compressed = batch.header.codec() != Codec::none;
+  // If it fails, we do not know how far it got.
+  if (is_compressed) decompressed = max_decompressed_batch_size;
   const RecordReader records = TRY(RecordReader::open(batch));
+  if (is_compressed) decompressed = records.uncompressed_size();
   Survey found = TRY(survey(records, rules, now));
   if (!found.out_of_time.empty()) {
     bad_records = std::move(found.out_of_time);
@@ -140,9 +144,11 @@ Refusable<Batch> extract_produced_batch(const Bytes& records, std::int16_t produ
 }
 
 std::expected<Batch, BatchRefusal> validate_batch(Batch batch, const BatchRules& rules,
-                                                  Timestamp now) {
+                                                  Timestamp now, std::size_t* decompressed) {
   std::vector<std::int32_t> bad_records;
-  auto valid = validate(std::move(batch), rules, now, bad_records);
+  std::size_t unwanted = 0;
+  auto valid = validate(std::move(batch), rules, now, bad_records,
+                        decompressed != nullptr ? *decompressed : unwanted);
   if (!valid) return std::unexpected(BatchRefusal{valid.error(), std::move(bad_records)});
   return std::move(*valid);
 }

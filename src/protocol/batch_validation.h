@@ -27,8 +27,10 @@ struct BatchRefusal : Refusal {
 Refusable<Batch> extract_produced_batch(const Bytes& records, std::int16_t produce_version);
 
 // Checks the checksum and every record, and returns the batch to store. That is the producer's own
-// bytes, unless the topic's rules or the records' offsets call for a change.
+// bytes, unless the topic's rules or the records' offsets call for a change. `decompressed`, if
+// given, is set to how many bytes had to be inflated, whatever the outcome.
 std::expected<Batch, BatchRefusal> validate_batch(Batch batch, const BatchRules& rules,
-                                                  Timestamp now);
+                                                  Timestamp now,
+                                                  std::size_t* decompressed = nullptr);
 
 }  // namespace paceline

@@ -25,6 +25,8 @@ class RecordReader {
  public:
   static Refusable<RecordReader> open(const Batch& batch);
 
+  std::size_t uncompressed_size() const { return plain_.size(); }
+
   // Empty after the last record, and at a malformed one.
   std::optional<Record> next();
 

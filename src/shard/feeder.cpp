@@ -37,7 +37,7 @@ Feeder::Feeder(ShardContext& context, const ReplicaTable& replicas, Hello hello,
                    }),
       silence_check_(context.loop, [this] { on_silence_check(); }) {
   channel_.send(peer_frame(answer_hello(hello_, context.self, context.image.cluster().id)));
-  silence_check_.arm(context.lag_limit);
+  silence_check_.arm({});
 }
 
 Feeder::~Feeder() {
@@ -47,9 +47,10 @@ Feeder::~Feeder() {
 }
 
 void Feeder::on_silence_check() {
-  const Instant deadline = channel_.last_received() + context_.lag_limit;
-  if (deadline > context_.loop.now()) return silence_check_.arm_at(deadline);
-  on_close({"silent"});
+  if (context_.loop.now() - channel_.last_received() > context_.lag_limit)
+    return on_close({"silent"});
+  if (channel_.queued_bytes() == 0) channel_.send(peer_frame(LeaderUpdate{}));
+  silence_check_.arm(std::min(context_.lag_limit / 4, longest_keepalive_interval));
 }
 
 void Feeder::on_close(const Error& /*reason*/) {
@@ -72,8 +73,6 @@ void Feeder::on_frame(Bytes frame) {
 }
 
 Result<> Feeder::on_update(const FollowerUpdate& update) {
-  if (update == FollowerUpdate{} && channel_.queued_bytes() == 0)
-    channel_.send(peer_frame(LeaderUpdate{}));
   for (const std::int64_t handle : update.unfollows) unfollow(handle);
   for (const auto& request : update.follows) {
     if (raw(request.flushed_end) < 0 || request.flushed_end > request.log_end)

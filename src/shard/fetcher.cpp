@@ -3,22 +3,14 @@
 #include "base/ranges.h"
 
 namespace paceline {
-namespace {
-
-Duration keepalive_interval(const ShardContext& context) {
-  return std::min<Duration>(context.lag_limit / 4, 2s);
-}
-
-}  // namespace
 
 Fetcher::Fetcher(ShardContext& context, Source source, std::int64_t& serial)
     : context_(context),
       source_(source),
       serial_(serial),
       dialer_(context.loop, peer_endpoint_of(*context.image.find_broker(source.broker)),
-              {.silence_limit = 4 * keepalive_interval(context)}, *this),
+              {.silence_limit = 5 * longest_keepalive_interval}, *this),
       send_soon_(context.loop, [this] { send(); }),
-      keepalive_(context.loop, [this] { on_keepalive(); }),
       retry_(context.loop, [this] { announce_all(); }) {}
 
 Fetcher::~Fetcher() {
@@ -83,7 +75,7 @@ Result<> Fetcher::on_open(const HelloReply& reply) {
   if (reply.node != source_.broker) return failure("node {} answers there", reply.node);
   complained_ = false;
   announce_all();
-  keepalive_.arm(keepalive_interval(context_));
+
   return {};
 }
 
@@ -95,12 +87,6 @@ void Fetcher::on_down(const Error& reason) {
   for (auto& [id, follow] : follows_) follow.handle.reset();
   by_handle_.clear();
   outgoing_ = {};
-  keepalive_.cancel();
-}
-
-void Fetcher::on_keepalive() {
-  dialer_.send(FollowerUpdate{});
-  keepalive_.arm(keepalive_interval(context_));
 }
 
 Result<> Fetcher::on_message(const Bytes& frame) {
@@ -109,6 +95,7 @@ Result<> Fetcher::on_message(const Bytes& frame) {
 }
 
 Result<> Fetcher::on_update(const LeaderUpdate& update) {
+  if (update == LeaderUpdate{}) dialer_.send(FollowerUpdate{});
   for (const auto& feed : update.feeds) {
     if (Follow** follow = find_in(by_handle_, feed.handle)) TRY(store(**follow, feed));
   }

@@ -49,7 +49,6 @@ class Fetcher final : private DialerHandler {
   void announce_all();
   void withdraw(Follow& follow);
   void send();
-  void on_keepalive();
 
   ShardContext& context_;
   Source source_;
@@ -65,7 +64,7 @@ class Fetcher final : private DialerHandler {
   bool complained_ = false;
 
   EndOfTurn send_soon_;
-  Timer keepalive_;
+
   Timer retry_;
 };
 

@@ -39,8 +39,14 @@ Refusable<> Leadership::check_min_isr(Acks acks) const {
 void Leadership::append(Append request, Callback<AppendResult> done) {
   if (const auto enough = check_min_isr(request.acks); !enough)
     return done(refused(enough.error()));
+  if (request.batch.header.codec() != Codec::none && !context_.may_decompress()) {
+    return done(refused({ErrorCode::request_timed_out,
+                         "The broker is busy decompressing. The batch was not written."}));
+  }
+  std::size_t decompressed = 0;
   auto batch = validate_batch(std::move(request.batch), replica_.log().settings().batch_rules,
-                              context_.loop.wall_time());
+                              context_.loop.wall_time(), &decompressed);
+  if (decompressed > 0) context_.note_decompressed(decompressed);
   if (!batch) return done(std::unexpected(std::move(batch.error())));
   pending_.push_back(
       {std::move(*batch), request.acks, context_.loop.now() + request.timeout, std::move(done)});

@@ -6,6 +6,9 @@
 namespace paceline {
 namespace {
 
+// Flushes share the pool. The other partitions get their turn in the client's next fetch.
+constexpr std::size_t most_cold_reads_per_fetch = 64;
+
 // Both are retriable, and on every client's list for Fetch and ListOffsets.
 ErrorCode code_for(const Error& error) {
   return error.code == std::errc::operation_canceled ? ErrorCode::not_leader_or_follower
@@ -37,6 +40,7 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
   const auto answers = std::make_shared<std::vector<ReadAnswer>>(queries.size());
   const Join all([answers, done = std::move(done)]() mutable { done(std::move(*answers)); });
   bool is_first = true;
+  std::size_t cold_reads = 0;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     const ReadQuery& query = queries[i];
     ReadAnswer& answer = (*answers)[i];
@@ -58,6 +62,8 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
     if (query.offset >= replica.high_watermark() ||
         (allowance < BatchHeader::encoded_size && !is_first))
       continue;
+
+    if (!log.is_hot(query.offset) && ++cold_reads > most_cold_reads_per_fetch) continue;
 
     replica.read(
         {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},

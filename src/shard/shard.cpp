@@ -102,8 +102,8 @@ void Shard::apply_settings(const ImageUpdate& update) {
     }
   };
   // The cluster's record also changes with each lease of producer ids.
-  const bool defaults_changed =
-      std::exchange(cluster_settings_, image().cluster_settings()) != image().cluster_settings();
+  const std::pair defaults{image().cluster().settings, image().cluster().agreed_settings};
+  const bool defaults_changed = std::exchange(cluster_defaults_, defaults) != defaults;
   if (!update.delta || defaults_changed) return image().for_each_topic(refresh);
   for (const TopicRecord& record : update.delta->topics) refresh(*image().find_topic(record.id));
 }

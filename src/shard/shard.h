@@ -54,7 +54,7 @@ class Shard {
   FlushQueue flushes_;
   ReplicaTable replicas_;
   std::map<Uuid, Log::Settings> topic_settings_;
-  Properties cluster_settings_;      // Those that `topic_settings_` was worked out from.
+  std::pair<std::vector<Property>, std::vector<Property>> cluster_defaults_;  // Behind those.
   std::set<PartitionId> uncreated_;  // Their logs could not be created, and are tried again.
   Timer retry_creation_;
 

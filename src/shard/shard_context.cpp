@@ -1,5 +1,7 @@
 #include "shard/shard_context.h"
 
+#include "protocol/records.h"
+
 namespace paceline {
 
 ShardContext::ShardContext(const Setup& setup)
@@ -13,9 +15,19 @@ ShardContext::ShardContext(const Setup& setup)
       lag_limit(setup.settings.layers().millis("replica.lag.time.max.ms")),
       files(setup.disk, setup.open_file_budget),
       outlet_(setup.outlet),
-      send_soon_(setup.loop, [this] {
-        outlet_.send_to_controller(std::exchange(proposals_, {}), std::exchange(reports_, {}));
-      }) {}
+      send_soon_(setup.loop,
+                 [this] {
+                   outlet_.send_to_controller(std::exchange(proposals_, {}),
+                                              std::exchange(reports_, {}));
+                 }),
+      forget_decompressed_(setup.loop, [this] { decompressed_ = 0; }) {}
+
+bool ShardContext::may_decompress() const { return decompressed_ < max_decompressed_batch_size; }
+
+void ShardContext::note_decompressed(std::size_t bytes) {
+  decompressed_ += bytes;
+  forget_decompressed_.request();
+}
 
 void ShardContext::propose(IsrProposal proposal) {
   proposals_.push_back(std::move(proposal));

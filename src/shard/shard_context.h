@@ -9,6 +9,9 @@
 
 namespace paceline {
 
+// On a replication stream. The leader's lag time may call for more.
+inline constexpr Duration longest_keepalive_interval = 1s;
+
 // What a shard has to say to the rest of the node. It is called on the shard's loop.
 class ShardOutlet {
  public:
@@ -55,6 +58,11 @@ class ShardContext {
 
   void fail(const Error& reason);
 
+  // A few megabytes of requests can hold minutes of decompression. Past this turn's share,
+  // compressed batches are sent back to be retried, so that everyone else is still served.
+  bool may_decompress() const;
+  void note_decompressed(std::size_t bytes);
+
   // At most one line every few seconds, since a full disk fails every write.
   void complain(std::string_view partition, const Error& error);
 
@@ -64,6 +72,8 @@ class ShardContext {
   std::vector<LogReport> reports_;
   EndOfTurn send_soon_;
   std::optional<Instant> last_complaint_;
+  std::size_t decompressed_ = 0;
+  EndOfTurn forget_decompressed_;
 };
 
 }  // namespace paceline

@@ -6,6 +6,7 @@ from harness.admin import only
 from harness.batches import batch_of
 from harness.cluster import Cluster
 from harness.errors import Error
+from harness.sandbox import Sandbox
 from harness.topic import create_partition
 from harness.waiting import PATIENCE_SECONDS, assert_stays, wait_for_value
 
@@ -123,3 +124,15 @@ def test_a_failed_acks_0_write_closes_the_connection(shared_node: Cluster) -> No
     with shared_node[1].connect() as connection:
         connection.send("Produce", **missing.produce_request(batch_of("lost"), acks=0))
         assert connection.is_closed_without_reply()
+
+
+def test_flushing_asked_for_in_the_leaders_file_alone_does_not_stall_writes(
+    sandbox: Sandbox,
+) -> None:
+    cluster = Cluster(sandbox)
+    cluster[1].configure({"log.flush.interval.messages": 1})
+    orders = create_partition(cluster.start(), 1, 2, 3)
+
+    orders.write("flushed everywhere")
+
+    assert orders.state().is_fully_replicated()

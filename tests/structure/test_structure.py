@@ -59,7 +59,9 @@ def test_the_settings_page_matches_the_table():
     assert (ROOT / "docs/settings.md").read_text() == page, f"run {generator} > docs/settings.md"
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
 def test_docs_point_at_files_that_exist(page):
     text = page.read_text()
     links = [page.parent / link for link in re.findall(r"\]\((?!http)([^)#]+)", text)]

@@ -31,7 +31,8 @@ then the default for all brokers (`--entity-type brokers --entity-default`), the
 Settings cannot be changed live for a single broker.
 
 A setting marked † must be the same across the cluster. If brokers' files disagree, the controller
-logs a warning and takes the larger number, or `false`.
+logs a warning and takes the safest: more replicas, more flushing, no unclean elections. A file that
+leaves it out counts as asking for the default.
 )";
 
 std::string code(std::string_view text) { return text.empty() ? "" : fmt::format("`{}`", text); }
