@@ -88,11 +88,40 @@ MetadataResponse answer(const ApiContext& context, const MetadataRequest& reques
   return response;
 }
 
+// A client asks the moment that it loses a leader, which is a few milliseconds before there is a
+// new one. Told of the dead leader, it would not ask again for a second or more, so the answer
+// waits.
+class AnswerAfterFailover {
+ public:
+  AnswerAfterFailover(const ApiContext& context, MetadataRequest request, Exchange exchange)
+      : context_(context),
+        request_(std::move(request)),
+        exchange_(std::move(exchange)),
+        deadline_(context.loop().now() + 1s),
+        check_(context.loop(), [this] { check(); }) {
+    check();
+  }
+
+ private:
+  void check() {
+    if (context_.shard().expects_failover() && context_.loop().now() < deadline_)
+      return check_.arm(2ms);
+    exchange_.reply(answer(context_, request_, exchange_, {}));
+  }
+
+  const ApiContext& context_;
+  MetadataRequest request_;
+  Exchange exchange_;
+  Instant deadline_;  // A stream that keeps breaking must not hold it for ever.
+  Timer check_;
+};
+
 }  // namespace
 
 void handle(ApiContext& context, const MetadataRequest& request, const Exchange& exchange) {
   CreateTopicsRequest creation = topics_to_create(context, request);
-  if (creation.topics.empty()) return exchange.reply(answer(context, request, exchange, {}));
+  if (creation.topics.empty())
+    return exchange.hold(std::make_shared<AnswerAfterFailover>(context, request, exchange));
   context.controller.call(
       context.loop(), creation, creation_timeout,
       [&context, request, exchange](const std::optional<CreateTopicsResponse>& created) {

@@ -93,6 +93,8 @@ Result<std::optional<Bytes>> Channel::take_frame() {
               std::errc::message_size});
   }
   if (received_ < prefix_size + size) return std::nullopt;
+  // The next is likely to be large too, and what is read before its size is known gets copied.
+  if (size > largest_read / 2) read_size_ = smallest_read;
   Bytes frame = inbox_.slice(prefix_size, size);
   inbox_ = inbox_.from(prefix_size + size);
   received_ -= prefix_size + size;
@@ -112,7 +114,7 @@ void Channel::make_room() {
   }
   if (inbox_.size() >= needed) return;
   const Bytes larger = Bytes::uninitialised(capacity);
-  std::ranges::copy(inbox_.view().first(received_), larger.writable().begin());
+  std::copy_n(inbox_.data(), received_, larger.writable().data());
   inbox_ = larger;
 }
 

@@ -124,6 +124,12 @@ void BrokerNode::send_to_controller(std::vector<IsrProposal> proposals,
   });
 }
 
+void BrokerNode::note_contact(NodeId broker, bool lost) {
+  for (const auto& shard : shards_) {
+    shard->loop().post([&shard = *shard, broker, lost] { shard.note_contact(broker, lost); });
+  }
+}
+
 void BrokerNode::send(const ApiInfo& api, Bytes body, Duration timeout,
                       Callback<std::optional<Bytes>> done) {
   machine_.control.post(

@@ -31,6 +31,7 @@ class BrokerNode final : private ControllerLinkHandler,
   void on_failure(const Error& reason) override { machine_.exit(std::unexpected(reason)); }
 
   void send_to_controller(std::vector<IsrProposal> proposals, std::vector<LogReport> logs) override;
+  void note_contact(NodeId broker, bool lost) override;
   void fail(const Error& reason) override { on_failure(reason); }
 
   void send(const ApiInfo& api, Bytes body, Duration timeout,

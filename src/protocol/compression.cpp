@@ -27,7 +27,7 @@ class Inflated {
       if (size_ + wanted > limit_ + 1) return too_large();
       const std::size_t doubled = std::max({first_capacity_, 2 * buffer_.size(), size_ + wanted});
       const Bytes larger = Bytes::uninitialised(std::min(doubled, limit_ + 1));
-      std::ranges::copy(buffer_.view().first(size_), larger.writable().begin());
+      std::copy_n(buffer_.data(), size_, larger.writable().data());
       buffer_ = larger;
     }
     return buffer_.writable().subspan(size_);

@@ -136,7 +136,7 @@ Batch BatchBuilder::finish() && {
   Bytes body = std::move(body_).finish().flatten();
   if (header_.codec() != Codec::none) body = compress(header_.codec(), body.view());
   Batch batch{header_, Bytes::uninitialised(BatchHeader::encoded_size + body.size())};
-  std::ranges::copy(body.view(), batch.body().writable().begin());
+  std::copy_n(body.data(), body.size(), batch.body().writable().data());
   batch.seal();
   return batch;
 }

@@ -74,12 +74,16 @@ Hello Fetcher::introduce() {
 Result<> Fetcher::on_open(const HelloReply& reply) {
   if (reply.node != source_.broker) return failure("node {} answers there", reply.node);
   complained_ = false;
+  was_open_ = true;
+  context_.note_contact(source_.broker, false);
   announce_all();
 
   return {};
 }
 
 void Fetcher::on_down(const Error& reason) {
+  if (std::exchange(was_open_, false) && reason.code != std::errc::timed_out)
+    context_.note_contact(source_.broker, true);
   if (!std::exchange(complained_, true)) {
     context_.logger.warn("cannot replicate from broker {} at {}: {}", source_.broker,
                          dialer_.endpoint().to_string(), reason.message);

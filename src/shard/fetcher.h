@@ -62,6 +62,7 @@ class Fetcher final : private DialerHandler {
   FollowerUpdate outgoing_;
   std::vector<std::int64_t> with_news_;
   bool complained_ = false;
+  bool was_open_ = false;
 
   EndOfTurn send_soon_;
 

@@ -147,6 +147,22 @@ void Shard::follow(Replica& replica, const Topic& topic, NodeId leader) {
   fetchers_.try_emplace(source, context_, source, stream_serial_).first->second.follow(replica);
 }
 
+void Shard::note_contact(NodeId broker, bool lost) {
+  if (lost) {
+    contact_lost_[broker] = loop().now();
+  } else {
+    contact_lost_.erase(broker);
+  }
+}
+
+bool Shard::expects_failover() const {
+  // Long enough to elect a controller as well.
+  constexpr Duration longest_failover = 500ms;
+  return std::ranges::any_of(contact_lost_, [&](const auto& entry) {
+    return loop().now() - entry.second < longest_failover && image().is_active(entry.first);
+  });
+}
+
 void Shard::append(PartitionId partition, Append request, Callback<AppendResult> done) {
   const auto leader = queries_.find_leader({partition});
   if (!leader) return done(std::unexpected(BatchRefusal{{leader.error()}}));

@@ -23,6 +23,11 @@ class Shard {
   const Queries& queries() const { return queries_; }
   bool has_controller() const { return context_.has_controller; }
   void set_has_controller(bool has) { context_.has_controller = has; }
+  void note_contact(NodeId broker, bool lost);
+
+  // Whether a broker that the image shows as active seems to have died a moment ago.
+  bool expects_failover() const;
+
   CommitWatches& watches() { return watches_; }
 
   // Recovers those of the logs that belong to this shard, and returns where they end.
@@ -67,6 +72,7 @@ class Shard {
   Queries queries_;
   std::optional<Housekeeping>
       housekeeping_;  // Waits for metadata: retention needs the real settings.
+  std::map<NodeId, Instant> contact_lost_;
   std::int64_t stream_serial_ = 0;
   bool stopped_ = false;
 };

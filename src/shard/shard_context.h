@@ -19,6 +19,9 @@ class ShardOutlet {
   virtual void send_to_controller(std::vector<IsrProposal> proposals,
                                   std::vector<LogReport> logs) = 0;
 
+  // A stream from that broker has just broken, or works again. Every shard is told.
+  virtual void note_contact(NodeId broker, bool lost) = 0;
+
   // The disk can no longer be trusted, so the node must stop and leave its replicas to take over.
   virtual void fail(const Error& reason) = 0;
 };
@@ -56,6 +59,7 @@ class ShardContext {
   void propose(IsrProposal proposal);
   void report(const LogReport& report);
 
+  void note_contact(NodeId broker, bool lost) { outlet_.note_contact(broker, lost); }
   void fail(const Error& reason);
 
   // A few megabytes of requests can hold minutes of decompression. Past this turn's share,
