@@ -57,13 +57,7 @@ def report(label: str, samples: Sequence[float], unit: str, decimals: int = 0) -
     print(f"  {label:<52}{median:>8} {unit:<12}({low} to {high})", flush=True)
 
 
-def touch_free_memory() -> None:
-    """A virtual machine may have given its free pages back, and pays a host fault for each."""
-    replicas_and_client = 5
-    _ = b"x" * (replicas_and_client * BURST_RECORDS * RECORD_BYTES)
-
-
-def run_burst(batch_bytes: int, warm_memory: bool) -> tuple[float, float]:
+def run_burst(batch_bytes: int) -> tuple[float, float]:
     """Returns megabytes a second, and the nodes' CPU-seconds a gigabyte."""
     with Sandbox() as sandbox:
         cluster = default_cluster(sandbox).start()
@@ -71,8 +65,6 @@ def run_burst(batch_bytes: int, warm_memory: bool) -> tuple[float, float]:
         shape = (PARTITIONS, BURST_RECORDS)
         load = FRANZ_GO_WITH_DEFAULTS.command("load", topic, *shape, RECORD_BYTES, batch_bytes)
 
-        if warm_memory:
-            touch_free_memory()
         cpu_before = cpu_seconds(cluster.nodes.values())
         seconds = float(output_of(load))
         cpu = cpu_seconds(cluster.nodes.values()) - cpu_before
@@ -92,16 +84,12 @@ def throughput(runs: int) -> None:
         "  franz-go with compression off, 32,768 buffered records and the batch limit shown.\n"
         "  CPU is that of the three brokers and the controller, and payload is counted once."
     )
-    shapes = {
-        f"{name} batches, {memory} memory": (size, memory == "warm")
-        for name, size in {"1 MB": 1_000_000, "16 KiB": 16_384}.items()
-        for memory in ("warm", "untouched")
-    }
-    # The shapes take turns, so that a change in the machine's load falls on all of them.
-    rounds = [{name: run_burst(*shape) for name, shape in shapes.items()} for _ in range(runs)]
-    for name in shapes:
-        report(name, [bursts[name][0] for bursts in rounds], "MB/s")
-        report(name, [bursts[name][1] for bursts in rounds], "CPU-s/GB", 2)
+    sizes = {"1 MB": 1_000_000, "16 KiB": 16_384}
+    # The sizes take turns, so that a change in the machine's load falls on both.
+    rounds = [{name: run_burst(size) for name, size in sizes.items()} for _ in range(runs)]
+    for name in sizes:
+        report(f"{name} batches", [bursts[name][0] for bursts in rounds], "MB/s")
+        report(f"{name} batches", [bursts[name][1] for bursts in rounds], "CPU-s/GB", 2)
 
 
 def run_failover(layout: Layout, client: Client) -> float:

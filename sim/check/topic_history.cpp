@@ -91,6 +91,7 @@ Result<> TopicHistory::check_final_log(std::int32_t partition, const LogContents
     return failure("the log starts at {}, though nothing may expire", place(partition, log.start));
   }
   std::vector<WriteId> stored;
+  stored.reserve(log.values.size());
   for (const std::string& value : log.values) {
     stored.push_back(TRY(identify(partition, log.start + std::ssize(stored), value)));
   }

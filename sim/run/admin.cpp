@@ -13,7 +13,7 @@ constexpr std::int32_t request_timeout_ms = 1500;
 }  // namespace
 
 template <typename Request, typename ErrorOf>
-void Admin::ask(std::string what, Request request, ErrorOf error_of) {
+void Admin::ask(const std::string& what, Request request, ErrorOf error_of) {
   if (!open_questions_.insert(what).second) return;
   const std::string& host = client_.process.host().name();
   stage_.timeline.add(host, what);

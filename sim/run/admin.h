@@ -19,7 +19,7 @@ class Admin {
 
  private:
   template <typename Request, typename ErrorOf>
-  void ask(std::string what, Request request, ErrorOf error_of);
+  void ask(const std::string& what, Request request, ErrorOf error_of);
 
   Stage& stage_;
   ClientProcess client_;

@@ -46,6 +46,7 @@ bool Cluster::brokers_agree_on(const Topic& topic) const {
 Result<LogContents> Cluster::read_partition(const PartitionRecord& partition) {
   const std::string directory = fmt::format("{}/{}", data_directory, newest_.name_of(partition.id));
   std::vector<StoredLog> replicas;
+  replicas.reserve(partition.replicas.size());
   for (const NodeId id : partition.replicas) {
     replicas.push_back(TRY(StoredLog::read(id, node(id).host().disk(), directory)));
   }

@@ -12,7 +12,7 @@ std::string roles_of(const NodePlan& node) {
 
 std::string to_text(const Properties& settings) {
   std::vector<std::string> pairs;
-  for (const auto& [name, value] : settings) pairs.push_back(name + '=' + value);
+  for (const auto& [name, value] : settings) pairs.push_back(fmt::format("{}={}", name, value));
   return join(pairs, " ");
 }
 
@@ -59,6 +59,7 @@ std::vector<Endpoint> Plan::bootstrap() const {
 
 std::vector<std::string> Plan::describe() const {
   std::vector<std::string> lines;
+  lines.reserve(nodes.size());
   for (const NodePlan& node : nodes) {
     lines.push_back(fmt::format("{}: {}, {} shards{}", host_of(node.id), roles_of(node),
                                 node.shards, node.may_lose_power ? ", may lose power" : ""));

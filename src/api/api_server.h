@@ -5,11 +5,14 @@
 
 namespace paceline {
 
-// The connections of one shard. Every member but the constructor must be called on its loop.
+// The connections of one shard. Every member but the constructor and `loop` must be called on its
+// loop.
 class ApiServer final : private ConnectionOwner {
  public:
   ApiServer(const NodeSettings& settings, Logger& logger, std::vector<Shard*> shards,
             std::size_t index, ControllerGateway& controller, std::size_t max_connections);
+
+  Loop& loop() const { return context_.loop(); }
 
   void accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket);
 

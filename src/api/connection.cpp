@@ -41,8 +41,8 @@ void Connection::on_frame(Bytes frame) {
   const bool is_first = first_sequence_ == 0 && slots_.empty();
   if (is_first && holds<Hello>(frame) && frame.size() <= max_handshake_size &&
       listener_.name == context_.settings.peer_listener) {
-    dispatch_peer_frame<Hello>(
-        frame, [&](const Hello& hello) { owner_.on_peer(hello, std::move(channel_).release()); });
+    if (const auto hello = decode<Hello>(frame.from(1)))
+      owner_.on_peer(*hello, std::move(channel_).release());
     return owner_.on_end(id_);
   }
   if (peers_only_) return owner_.on_end(id_);

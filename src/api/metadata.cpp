@@ -99,7 +99,12 @@ class AnswerAfterFailover {
         exchange_(std::move(exchange)),
         deadline_(context.loop().now() + 1s),
         check_(context.loop(), [this] { check(); }) {
-    check();
+    // The request and the news of the death race each other here, so the news gets a head start.
+    if (context.image().broker_count() > 1) {
+      check_.arm(5ms);
+    } else {
+      check();
+    }
   }
 
  private:

@@ -130,6 +130,7 @@ std::string_view source_name(ConfigSource source) {
 
 void print_config(const DescribeConfigsResponse::Resource::Config& config) {
   std::vector<std::string> synonyms;
+  synonyms.reserve(config.synonyms.size());
   for (const auto& synonym : config.synonyms) {
     synonyms.push_back(fmt::format("{}:{}={}", source_name(synonym.source), synonym.name,
                                    synonym.value.value_or("null")));

@@ -96,6 +96,7 @@ void DevSupervisor::announce() {
   probes_.reset();
   slow_start_.cancel();
   std::vector<int> pids;
+  pids.reserve(members_.size());
   for (const Member& member : members_) pids.push_back(member.process.pid());
   std::ranges::rotate(pids, pids.begin() + 1);  // The plan has the controller last.
   write_output(plan_.welcome(pids));

@@ -7,7 +7,7 @@
 
 namespace paceline {
 
-Result<std::function<bool(const std::string&)>> compile_topic_pattern(std::string pattern) {
+Result<std::function<bool(const std::string&)>> compile_topic_pattern(const std::string& pattern) {
   if (check_topic_name(pattern)) {
     return [pattern](const std::string& name) { return name == pattern; };
   }

@@ -9,6 +9,6 @@ namespace paceline {
 
 // What --topic selects: a regular expression for the whole name, in which a comma means "or". A
 // legal topic name stands only for itself, so that deleting "a.b" spares "a-b".
-Result<std::function<bool(const std::string&)>> compile_topic_pattern(std::string pattern);
+Result<std::function<bool(const std::string&)>> compile_topic_pattern(const std::string& pattern);
 
 }  // namespace paceline

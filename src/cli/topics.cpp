@@ -148,6 +148,7 @@ Result<> run_command(EpollLoop& loop, const TopicsOptions& options) {
     return {};
   }
   std::vector<NodeId> live_brokers;
+  live_brokers.reserve(metadata.brokers.size());
   for (const auto& broker : metadata.brokers) live_brokers.push_back(broker.id);
   return describe_topics(client, names, live_brokers, options.filters);
 }

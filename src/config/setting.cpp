@@ -53,8 +53,7 @@ Result<std::string> check_choice(std::string_view choices, std::string_view valu
 Result<std::string> check_type(const Setting& setting, std::string_view value) {
   switch (setting.type) {
     case SettingType::boolean:
-      if (const std::string lower = to_lower(value); lower == "true" || lower == "false")
-        return lower;
+      if (std::string lower = to_lower(value); lower == "true" || lower == "false") return lower;
       return failure("it must be true or false");
     case SettingType::int32:
     case SettingType::int64:

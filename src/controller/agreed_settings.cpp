@@ -31,6 +31,7 @@ std::optional<std::string> settle(Draft& draft, const Setting& setting) {
     chosen.reset();
   if (brokers_by_value.size() > 1) {
     std::vector<std::string> camps;
+    camps.reserve(brokers_by_value.size());
     for (const auto& [value, ids] : brokers_by_value)
       camps.push_back(fmt::format("{} on [{}]", value, join(ids)));
     draft.warn(fmt::format("brokers disagree on {}: {}; using {}", setting.name, join(camps, ", "),

@@ -14,9 +14,10 @@ class Reception::Visitor final : private ChannelHandler {
 
  private:
   void on_frame(Bytes frame) override {
-    dispatch_peer_frame<Hello>(frame, [&](const Hello& hello) {
-      reception_.on_hello_(hello, std::move(channel_).release());
-    });
+    if (holds<Hello>(frame)) {
+      if (const auto hello = decode<Hello>(frame.from(1)))
+        reception_.on_hello_(*hello, std::move(channel_).release());
+    }
     on_close({});
   }
   void on_close(const Error& /*reason*/) override {

@@ -100,9 +100,8 @@ void BrokerNode::on_image(const ImageUpdate& update) {
         if (link_) link_->acknowledge(index);
       });
   if (!update.image.is_active(settings_.id) || std::exchange(serving_, true)) return;
-  for (std::size_t index = 0; index < shards_.size(); ++index) {
-    shards_[index]->loop().post([&server = *servers_[index]] { server.begin_serving(); });
-  }
+  for (const auto& server : servers_)
+    server->loop().post([&server = *server] { server.begin_serving(); });
   const BrokerRecord& self = *update.image.find_broker(settings_.id);
   machine_.logger.info("broker {} of cluster {} is serving at {}", settings_.id,
                        update.image.cluster().id, peer_endpoint_of(self).to_string());

@@ -117,7 +117,9 @@ Result<> ControllerNode::on_message(BrokerConnection& connection, const Bytes& f
     return failure("it does not read its replies");
   if (!is_active() && !holds<Heartbeat>(frame)) return failure("this controller is not active");
   return dispatch_peer_frame<Register, Heartbeat, ReplicaReports, Call>(
-      frame, [&](auto message) { return on_message(connection, std::move(message)); });
+      frame, [&]<typename Message>(Message&& message) {
+        return on_message(connection, std::forward<Message>(message));
+      });
 }
 
 Result<> ControllerNode::on_message(BrokerConnection& connection, Register request) {

@@ -47,9 +47,10 @@ Result<std::vector<SocketAddress>> resolve(const Endpoint& endpoint, Lookup look
   }
   ::freeaddrinfo(first);
   // For every interface IPv6 leads, because that socket takes IPv4 connections too.
-  std::ranges::stable_partition(addresses, [&](const SocketAddress& address) {
-    return address.family() == (everywhere ? AF_INET6 : AF_INET);
-  });
+  const int preferred = everywhere ? AF_INET6 : AF_INET;
+  const auto first_choice = std::ranges::find(addresses, preferred, &SocketAddress::family);
+  if (first_choice != addresses.end())
+    std::rotate(addresses.begin(), first_choice, first_choice + 1);
   return addresses;
 }
 

@@ -23,7 +23,7 @@ struct SocketAddress {
 
 enum class Lookup : std::uint8_t { numeric_only, may_block };
 
-// IPv4 addresses come first, as they do in Java, so that "localhost" means the same to a Kafka
+// An IPv4 address comes first, as in Java, so that "localhost" means the same to a Kafka
 // client. An empty host is every interface.
 Result<std::vector<SocketAddress>> resolve(const Endpoint& endpoint, Lookup lookup);
 
