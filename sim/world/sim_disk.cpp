@@ -74,6 +74,7 @@ class SimDisk::SimFile final : public File {
   }
 
   void reserve(std::uint64_t /*position*/, std::uint64_t /*length*/) override {}
+  void forget_cache(std::uint64_t /*position*/, std::uint64_t /*length*/) override {}
 
  private:
   SimDisk& disk_;
@@ -184,6 +185,11 @@ Result<> SimDisk::sync_directory(const std::string& path) {
   if (sync_error_) return refusal(*sync_error_, "sync", path);
   tree_.sync(*directory);
   return {};
+}
+
+Result<DiskSpace> SimDisk::space(const std::string& path) {
+  if (!exists(path)) return refusal(std::errc::no_such_file_or_directory, "examine", path);
+  return DiskSpace{1024 * mib, 1024 * mib};
 }
 
 Result<std::unique_ptr<DirectoryLock>> SimDisk::lock(const std::string& directory) {

@@ -18,6 +18,7 @@ class SimDisk final : public Disk {
   Result<> rename(const std::string& from, const std::string& to) override;
   Result<> remove(const std::string& path) override;
   Result<> sync_directory(const std::string& path) override;
+  Result<DiskSpace> space(const std::string& path) override;
   Result<std::unique_ptr<DirectoryLock>> lock(const std::string& directory) override;
 
   // Direct access for tests, which no injected fault gets in the way of.

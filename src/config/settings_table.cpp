@@ -111,6 +111,12 @@ constexpr Setting table[] = {
      .minimum = 100,
      .meaning = "A follower leaves the ISR when it lacks an append this old, or has been silent "
                 "for this long."},
+    {.name = "leader.handover.timeout.ms",
+     .type = int32,
+     .default_value = "5000",
+     .minimum = 50,
+     .meaning = "A leader whose disk stalls this long, or whom its followers cannot reach this "
+                "long, hands over. Half of `replica.lag.time.max.ms` is used if that is less."},
     {.name = "replica.high.watermark.checkpoint.interval.ms",
      .type = int64,
      .default_value = "5000",
@@ -166,7 +172,29 @@ constexpr Setting table[] = {
      .minimum = 1,
      .meaning = "How long a partition remembers an idempotent producer after its last write."},
 
+    {.name = "producer.state.max.bytes",
+     .type = int64,
+     .default_value = "134217728",
+     .minimum = 1024,
+     .meaning = "The most memory that a broker spends on remembering idempotent producers. Beyond "
+                "it, the partitions that have the most forget those idle for longest."},
+
     // Log upkeep
+    {.name = "log.dir.reserved.bytes",
+     .type = int64,
+     .default_value = "268435456",
+     .meaning = "Records are refused when a disk has less than this free, or less than a twentieth "
+                "of its size if that is smaller. The rest is for checkpoints and metadata."},
+    {.name = "log.scrub.bytes.per.second",
+     .type = int64,
+     .default_value = "8388608",
+     .meaning = "How fast a broker reads its logs in the background to find damage. 0 turns that "
+                "off."},
+    {.name = "log.scrub.interval.ms",
+     .type = int64,
+     .default_value = "21600000",
+     .minimum = 1,
+     .meaning = "The rest between two such passes. The first begins when the broker starts."},
     {.name = "log.retention.check.interval.ms",
      .type = int64,
      .default_value = "300000",

@@ -22,7 +22,6 @@ class Channel final : private SocketWatcher {
   Channel(Loop& loop, std::unique_ptr<Socket> socket, ChannelHandler& handler,
           std::size_t max_frame_size);
 
-  void set_handler(ChannelHandler& handler) { handler_ = &handler; }
   void set_max_frame_size(std::size_t size) { max_frame_size_ = size; }
 
   // `frame` has its size prefix already. A sender bounds the queue by watching `queued_bytes`.

@@ -24,6 +24,9 @@ class File : public ReadableFile {
 
   // A hint to allocate space for later writes. It does not change the size.
   virtual void reserve(std::uint64_t position, std::uint64_t length) = 0;
+
+  // Drops the clean pages of a range from the page cache, so that the next read asks the disk.
+  virtual void forget_cache(std::uint64_t position, std::uint64_t length) = 0;
 };
 
 enum class OpenMode : std::uint8_t {
@@ -35,6 +38,11 @@ enum class OpenMode : std::uint8_t {
 struct DirectoryEntry {
   std::string name;
   bool is_directory = false;
+};
+
+struct DiskSpace {
+  std::uint64_t capacity = 0;
+  std::uint64_t available = 0;
 };
 
 // Released by its destructor, and when the process dies.
@@ -65,12 +73,30 @@ class Disk {
   // Makes the creation, renaming and removal of the directory's entries survive a power cut.
   virtual Result<> sync_directory(const std::string& path) = 0;
 
+  // Of the file system that holds `path`, which must exist.
+  virtual Result<DiskSpace> space(const std::string& path) = 0;
+
   // Fails with std::errc::resource_unavailable_try_again while another holder has it.
   virtual Result<std::unique_ptr<DirectoryLock>> lock(const std::string& directory) = 0;
 };
 
 inline bool is_missing(const Error& error) {
   return error.code == std::errc::no_such_file_or_directory;
+}
+
+inline bool is_out_of_space(const Error& error) {
+  return error.code == std::errc::no_space_on_device || error.code == std::errc::file_too_large ||
+         error.code == std::errc{EDQUOT};
+}
+
+inline bool is_out_of_descriptors(const Error& error) {
+  return error.code == std::errc::too_many_files_open ||
+         error.code == std::errc::too_many_files_open_in_system;
+}
+
+// The device or its file system is at fault, and not one file.
+inline bool is_disk_failure(const Error& error) {
+  return error.code == std::errc::io_error || error.code == std::errc::read_only_file_system;
 }
 
 }  // namespace paceline

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 
 #include <algorithm>
@@ -95,6 +96,15 @@ void LinuxFile::reserve(std::uint64_t position, std::uint64_t length) {
               static_cast<off_t>(length));
 }
 
+void LinuxFile::forget_cache(std::uint64_t position, std::uint64_t length) {
+  if (length == 0) return;  // To the kernel, that would mean the whole rest of the file.
+  // The kernel keeps a page that the range covers only in part.
+  constexpr std::uint64_t page_size = 4 * kib;
+  const std::uint64_t start = position - (position % page_size);
+  ::posix_fadvise(descriptor(), static_cast<off_t>(start),
+                  static_cast<off_t>(position + length - start), POSIX_FADV_DONTNEED);
+}
+
 Result<std::shared_ptr<File>> LinuxDisk::open(const std::string& path, OpenMode mode) {
   const int flags = O_RDWR | O_CLOEXEC | (mode != OpenMode::existing ? O_CREAT : 0) |
                     (mode == OpenMode::emptied ? O_TRUNC : 0);
@@ -137,6 +147,14 @@ Result<> LinuxDisk::sync_directory(const std::string& path) {
   const Descriptor directory = TRY(open_directory(path));
   if (::fsync(directory.get()) != 0) return errno_failure("sync", path);
   return {};
+}
+
+Result<DiskSpace> LinuxDisk::space(const std::string& path) {
+  struct statvfs status{};
+  if (::statvfs(path.c_str(), &status) != 0) return errno_failure("examine", path);
+  // A file system without a limit reports no blocks at all.
+  if (status.f_blocks == 0) return DiskSpace{INT64_MAX, INT64_MAX};
+  return DiskSpace{status.f_blocks * status.f_frsize, status.f_bavail * status.f_frsize};
 }
 
 Result<std::unique_ptr<DirectoryLock>> LinuxDisk::lock(const std::string& directory) {

@@ -18,6 +18,7 @@ class LinuxFile final : public File {
   Result<> truncate(std::uint64_t size) override;
   Result<> sync() override;
   void reserve(std::uint64_t position, std::uint64_t length) override;
+  void forget_cache(std::uint64_t position, std::uint64_t length) override;
 
  private:
   Descriptor descriptor_;
@@ -32,6 +33,7 @@ class LinuxDisk final : public Disk {
   Result<> rename(const std::string& from, const std::string& to) override;
   Result<> remove(const std::string& path) override;
   Result<> sync_directory(const std::string& path) override;
+  Result<DiskSpace> space(const std::string& path) override;
   Result<std::unique_ptr<DirectoryLock>> lock(const std::string& directory) override;
 };
 

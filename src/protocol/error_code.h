@@ -43,15 +43,12 @@
   CODE(fenced_leader_epoch, 74)              \
   CODE(unknown_leader_epoch, 75)             \
   CODE(unsupported_compression_type, 76)     \
-  CODE(stale_broker_epoch, 77)               \
   CODE(offset_not_available, 78)             \
   CODE(preferred_leader_not_available, 80)   \
   CODE(eligible_leaders_not_available, 83)   \
   CODE(election_not_needed, 84)              \
   CODE(invalid_record, 87)                   \
   CODE(unknown_topic_id, 100)                \
-  CODE(duplicate_broker_registration, 101)   \
-  CODE(inconsistent_cluster_id, 104)         \
   CODE(mismatched_endpoint_type, 114)        \
   CODE(unsupported_endpoint_type, 115)       \
   CODE(rebootstrap_required, 129)
