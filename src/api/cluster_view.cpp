@@ -24,7 +24,7 @@ std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& 
   std::vector<NodeId> offline;
   // Those in the ISR are known to be active, which saves most of the look-ups.
   std::ranges::copy_if(record.replicas, std::back_inserter(offline), [&](NodeId id) {
-    return !contains(record.isr, id) && !image.is_online(id);
+    return !contains(record.isr, id) && (!image.is_online(id) || contains(record.offline, id));
   });
   return offline;
 }

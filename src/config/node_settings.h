@@ -36,6 +36,12 @@ struct NodeSettings {
   SortedSettings file;
 
   SettingLayers layers() const { return {.file = &file.effective}; }
+
+  // Short enough that a leader in trouble hands over before it would evict its followers.
+  Duration handover_timeout() const {
+    return std::min(layers().millis("leader.handover.timeout.ms"),
+                    layers().millis("replica.lag.time.max.ms") / 2);
+  }
 };
 
 Result<NodeSettings> parse_node_settings(const Properties& given);

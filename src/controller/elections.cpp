@@ -1,5 +1,9 @@
 #include "controller/elections.h"
 
+#include <map>
+#include <set>
+
+#include "base/ranges.h"
 #include "controller/partition_change.h"
 
 namespace paceline {
@@ -16,7 +20,7 @@ Refusable<> elect(Draft& draft, ElectionType type, const PartitionRecord* record
     change.elect_preferred();
     if (change.commit()) return {};
     return refuse(ErrorCode::preferred_leader_not_available,
-                  "The preferred replica is not in sync.");
+                  "The preferred replica is not in sync, or is damaged or stalled.");
   }
   if (record->leader) return refuse(ErrorCode::election_not_needed, "The partition has a leader.");
   change.elect_unclean();
@@ -32,6 +36,30 @@ void elect_into(Draft& draft, ElectionType type, const Topic* topic, std::int32_
       results.partitions.emplace_back(ElectLeadersResponse::Topic::Partition{.index = index});
   if (const auto outcome = elect(draft, type, record); !outcome)
     set_refusal(result, outcome.error());
+}
+
+// Leading would slow the catching up of a broker that is still outside many of its ISRs.
+std::set<NodeId> brokers_ready_to_lead(const Image& image) {
+  struct Tally {
+    std::size_t replicas = 0;
+    std::size_t behind = 0;
+  };
+  std::map<NodeId, Tally> tallies;
+  image.for_each_partition([&](const PartitionRecord& record) {
+    for (const NodeId id : record.replicas) {
+      if (!record.leader || contains(record.offline, id) || contains(record.full, id)) continue;
+      ++tallies[id].replicas;
+      if (!contains(record.isr, id)) ++tallies[id].behind;
+    }
+  });
+  std::set<NodeId> ready;
+  for (const auto& [id, tally] : tallies) {
+    if (10 * tally.behind <= tally.replicas && image.is_active(id) &&
+        image.find_broker(id)->health == BrokerHealth::healthy) {
+      ready.insert(id);
+    }
+  }
+  return ready;
 }
 
 }  // namespace
@@ -61,8 +89,10 @@ ElectLeadersResponse decide(Draft& draft, const ElectLeadersRequest& request) {
 }
 
 void return_to_preferred_leaders(Draft& draft) {
+  const std::set<NodeId> ready = brokers_ready_to_lead(draft.image());
   draft.image().for_each_partition([&](const PartitionRecord& record) {
-    if (record.leader == record.replicas.front()) return;
+    const NodeId preferred = record.replicas.front();
+    if (record.leader == preferred || !ready.contains(preferred)) return;
     PartitionChange change(draft, record, ChangeCause::preferred_election);
     change.elect_preferred();
     change.commit();

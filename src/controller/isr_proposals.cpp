@@ -3,6 +3,7 @@
 #include "base/marks.h"
 #include "base/ranges.h"
 #include "controller/partition_change.h"
+#include "metadata/replica_condition.h"
 
 namespace paceline {
 namespace {
@@ -11,7 +12,7 @@ bool is_eligible(const Image& image, const PartitionRecord& record,
                  const IsrProposal::Member& member) {
   if (contains(record.isr, member.id)) return true;
   // The leader saw one process catch up. Its successor may have started on an empty disk.
-  return contains(record.replicas, member.id) && image.is_active(member.id) &&
+  return contains(record.replicas, member.id) && may_join_isr(image, record, member.id) &&
          image.find_broker(member.id)->epoch == member.broker_epoch;
 }
 

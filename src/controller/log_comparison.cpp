@@ -1,6 +1,7 @@
 #include "controller/log_comparison.h"
 
 #include "base/ranges.h"
+#include "base/text.h"
 #include "controller/partition_change.h"
 
 namespace paceline {
@@ -12,7 +13,7 @@ void LogComparison::on_report(NodeId sender, BrokerEpoch process, const LogRepor
   if (is_new || report.leader_epoch > contest.leader_epoch) contest = {report.leader_epoch, now};
   if (report.leader_epoch == contest.leader_epoch) {
     contest.answers[sender] = {process, EpochHistory(report.epochs), report.log_start,
-                               report.log_end};
+                               report.log_end, report.high_watermark};
   }
 }
 
@@ -47,6 +48,20 @@ std::optional<NodeId> LogComparison::winner(const Image& image, const PartitionR
   return answered.empty() ? best_witness : std::ranges::max(answered, {}, rank);
 }
 
+std::string LogComparison::describe(const Contest& contest, NodeId winner) {
+  std::vector<std::string> ends;
+  Offset committed{};
+  for (const auto& [id, answer] : contest.answers) {
+    ends.push_back(fmt::format("{} on broker {}", answer.end, id));
+    committed = std::max(committed, answer.high_watermark);
+  }
+  const Offset kept = contest.answers.at(winner).end;
+  return fmt::format(
+      "the logs end at offset {}; broker {} leads, and {}", join(ends, ", "), winner,
+      committed > kept ? fmt::format("the committed offsets {} to {} are lost", kept, committed - 1)
+                       : fmt::format("anything acknowledged from offset {} on may be lost", kept));
+}
+
 void LogComparison::elect(Draft& draft, Instant now) {
   std::erase_if(contests_, [&](const auto& entry) {
     const PartitionRecord* record = draft.image().find_partition(entry.first);
@@ -56,6 +71,7 @@ void LogComparison::elect(Draft& draft, Instant now) {
   for (const auto& [id, contest] : contests_) {
     const PartitionRecord& record = *draft.image().find_partition(id);
     if (const auto best = winner(draft.image(), record, contest, now)) {
+      draft.warn(fmt::format("{}: {}", draft.image().name_of(id), describe(contest, *best)));
       PartitionChange change(draft, record, ChangeCause::best_log_election);
       change.elect_best_log(*best);
       change.commit();

@@ -30,6 +30,7 @@ class LogComparison {
     EpochHistory epochs;
     Offset start;
     Offset end;
+    Offset high_watermark;
 
     std::pair<std::optional<LeaderEpoch>, Offset> rank() const {
       return {epochs.last_epoch(), end};
@@ -44,6 +45,7 @@ class LogComparison {
 
   static std::optional<NodeId> winner(const Image& image, const PartitionRecord& record,
                                       const Contest& contest, Instant now);
+  static std::string describe(const Contest& contest, NodeId winner);
 
   std::map<PartitionId, Contest> contests_;
 };

@@ -2,6 +2,7 @@
 
 #include "base/marks.h"
 #include "base/ranges.h"
+#include "metadata/replica_condition.h"
 
 namespace paceline {
 
@@ -36,12 +37,35 @@ void PartitionChange::set_min_isr(std::int32_t min_isr) {
   set_isr(next_.isr);
 }
 
-std::optional<NodeId> PartitionChange::first_active_in(
-    const std::vector<NodeId>& candidates) const {
+void PartitionChange::note_condition(NodeId replica, ReplicaCondition condition) {
+  if (condition_of(next_, replica) == condition) return;
+  set_condition(next_, replica, condition);
+  if (condition != ReplicaCondition::offline) return;
+  set_isr(without(next_.isr, {replica}));
+  distrust(replica);
+  // What the leader knows of that log, and what it reported for a comparison, no longer holds.
+  restarts_followers_ = true;
+}
+
+void PartitionChange::hand_over(NodeId successor) {
+  if (contains(next_.elr, successor)) return lead_alone(successor);
+  INVARIANT(contains(next_.isr, successor), "handing over to a replica that may lack records");
+  next_.leader = successor;
+}
+
+Unfitness unfitness_of(const Image& image, const PartitionRecord& record, NodeId replica) {
+  const BrokerHealth health = image.find_broker(replica)->health;
+  return {health == BrokerHealth::stalled, condition_of(record, replica), health};
+}
+
+std::optional<NodeId> PartitionChange::fittest_of(const std::vector<NodeId>& candidates) const {
+  const Image& image = draft_.image();
+  std::optional<NodeId> best;
   for (const NodeId id : next_.replicas) {
-    if (contains(candidates, id) && draft_.image().is_active(id)) return id;
+    if (!contains(candidates, id) || !image.is_active(id) || contains(next_.offline, id)) continue;
+    if (!best || unfitness_of(image, next_, id) < unfitness_of(image, next_, *best)) best = id;
   }
-  return std::nullopt;
+  return best;
 }
 
 void PartitionChange::lead_alone(NodeId winner) {
@@ -50,9 +74,9 @@ void PartitionChange::lead_alone(NodeId winner) {
 }
 
 void PartitionChange::elect_if_leaderless() {
-  if (!next_.leader) next_.leader = first_active_in(next_.isr);
+  if (!next_.leader) next_.leader = fittest_of(next_.isr);
   if (next_.leader) return;
-  if (const auto eligible = first_active_in(next_.elr)) {
+  if (const auto eligible = fittest_of(next_.elr)) {
     reached(Mark::elected_from_elr);
     return lead_alone(*eligible);
   }
@@ -66,12 +90,14 @@ void PartitionChange::elect_if_leaderless() {
 void PartitionChange::elect_preferred() {
   const NodeId preferred = next_.replicas.front();
   if (next_.leader == preferred || !contains(next_.isr, preferred)) return;
+  // Or it would only have to hand over again.
+  if (!may_join_isr(draft_.image(), next_, preferred) || contains(next_.damaged, preferred)) return;
   reached(Mark::elected_preferred);
   next_.leader = preferred;
 }
 
 void PartitionChange::elect_unclean() {
-  const auto winner = first_active_in(next_.replicas);
+  const auto winner = fittest_of(next_.replicas);
   if (next_.leader || !winner) return;
   reached(Mark::elected_unclean);
   lead_alone(*winner);
@@ -98,7 +124,8 @@ void PartitionChange::commit_always() {
   INVARIANT(next_.leader ? contains(next_.isr, *next_.leader) : next_.isr.empty(),
             "{} would have a leader outside its ISR", draft_.image().name_of(next_.id));
   next_.epoch = successor(current_.epoch);
-  if (next_.leader != current_.leader) next_.leader_epoch = successor(current_.leader_epoch);
+  if (next_.leader != current_.leader || restarts_followers_)
+    next_.leader_epoch = successor(current_.leader_epoch);
   draft_.put(next_);
 }
 

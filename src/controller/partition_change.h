@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "controller/draft.h"
 
 namespace paceline {
@@ -19,6 +21,12 @@ class PartitionChange {
 
   void set_min_isr(std::int32_t min_isr);
 
+  // An offline replica also leaves the ISR and the ELR.
+  void note_condition(NodeId replica, ReplicaCondition condition);
+
+  // To a member of the ISR or the ELR.
+  void hand_over(NodeId successor);
+
   // Each of these does nothing if it finds no candidate.
   void elect_if_leaderless();  // From the ISR, then the ELR, then uncleanly if the topic allows it.
   void elect_preferred();
@@ -32,13 +40,18 @@ class PartitionChange {
   void commit_always();
 
  private:
-  std::optional<NodeId> first_active_in(const std::vector<NodeId>& candidates) const;
+  std::optional<NodeId> fittest_of(const std::vector<NodeId>& candidates) const;
   void lead_alone(NodeId winner);
 
   Draft& draft_;
   PartitionRecord current_;
   PartitionRecord next_;
+  bool restarts_followers_ = false;
 };
+
+// Of replicas that are all safe to elect, the lowest is best. The broker must be registered.
+using Unfitness = std::tuple<bool, ReplicaCondition, BrokerHealth>;
+Unfitness unfitness_of(const Image& image, const PartitionRecord& record, NodeId replica);
 
 // Whether only a comparison of logs, or an unclean election, can give the partition a leader.
 inline bool awaits_log_comparison(const PartitionRecord& record) {

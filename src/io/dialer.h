@@ -35,6 +35,7 @@ class Dialer final : private ChannelHandler {
 
   const Endpoint& endpoint() const { return endpoint_; }
   bool is_open() const { return open_; }
+  Instant last_received() const { return open_ ? channel_->last_received() : Instant{}; }
   std::size_t queued_bytes() const { return channel_ ? channel_->queued_bytes() : 0; }
 
   // Dropped unless the connection is open.

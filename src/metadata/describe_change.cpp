@@ -31,10 +31,22 @@ std::string_view explain(ChangeCause cause) {
     case ChangeCause::unclean_election:
       return "unclean election; acknowledged records may be lost";
     case ChangeCause::best_log_election:
-      return "every replica stopped uncleanly, so the best log leads; records that no replica had "
-             "flushed may be lost if machines lost power";
+      return "every replica stopped uncleanly or failed, so the best log leads; records that no "
+             "replica had flushed may be lost if machines lost power";
     case ChangeCause::min_isr_changed:
       return "min.insync.replicas changed";
+    case ChangeCause::broker_stalled:
+      return "a broker's disk or one of its shards stalled";
+    case ChangeCause::leader_unreachable:
+      return "followers could not reach the leader";
+    case ChangeCause::replica_damaged:
+      return "a replica found damage in its log";
+    case ChangeCause::disk_full:
+      return "a replica's disk is full";
+    case ChangeCause::replica_offline:
+      return "a replica's log or its directory failed";
+    case ChangeCause::replica_recovered:
+      return "a replica is sound again";
   }
   return "a cause that this release does not know";
 }
@@ -47,10 +59,15 @@ std::string describe_change(const PartitionRecord& before, const PartitionRecord
   if (before.leader != after.leader) {
     parts.push_back(fmt::format("leader {} -> {}", name(before.leader), name(after.leader)));
   }
-  if (before.isr != after.isr)
-    parts.push_back(fmt::format("ISR [{}] -> [{}]", join(before.isr), join(after.isr)));
-  if (before.elr != after.elr)
-    parts.push_back(fmt::format("ELR [{}] -> [{}]", join(before.elr), join(after.elr)));
+  const auto compare = [&](std::string_view label, std::vector<NodeId> PartitionRecord::* list) {
+    if (before.*list == after.*list) return;
+    parts.push_back(fmt::format("{} [{}] -> [{}]", label, join(before.*list), join(after.*list)));
+  };
+  compare("ISR", &PartitionRecord::isr);
+  compare("ELR", &PartitionRecord::elr);
+  compare("damaged", &PartitionRecord::damaged);
+  compare("full", &PartitionRecord::full);
+  compare("offline", &PartitionRecord::offline);
   if (before.min_isr != after.min_isr)
     parts.push_back(fmt::format("min ISR {} -> {}", before.min_isr, after.min_isr));
   return fmt::format("{}: {}", parts.empty() ? "no change" : join(parts, ", "),

@@ -14,6 +14,8 @@ constexpr Duration settling_time = 2s;
 
 constexpr Duration longest_wait_for_brokers = 500ms;
 
+constexpr int timeouts_of_probation = 6;
+
 }  // namespace
 
 ActiveController::ActiveController(Setup setup)
@@ -21,9 +23,10 @@ ActiveController::ActiveController(Setup setup)
       sessions_(setup_.loop, setup_.settings.id,
                 setup_.settings.layers().millis("broker.session.timeout.ms"),
                 [this] { request_housekeeping(); }),
+      handovers_(timeouts_of_probation * setup_.settings.handover_timeout()),
       last_arrival_(setup_.loop.now()),
       decide_soon_(setup_.loop, [this] { decide_next(); }),
-      compare_logs_(setup_.loop, [this] { request_housekeeping(); }),
+      keep_house_again_(setup_.loop, [this] { request_housekeeping(); }),
       release_calls_(setup_.loop, [this] { release_held_calls(); }),
       answer_anyway_(setup_.loop, [this] { answer_spread_changes(); }),
       rebalance_(setup_.loop, [this] {
@@ -36,6 +39,7 @@ ActiveController::ActiveController(Setup setup)
     take_over(draft, setup_.settings.id, setup_.settings.file.effective);
     return [this] {
       taken_over_ = true;
+      request_housekeeping();
       setup_.on_taken_over();
     };
   });
@@ -99,10 +103,14 @@ void ActiveController::on_committed() {
 Task ActiveController::keep_house(Draft& draft) {
   wants_housekeeping_ = false;
   sessions_.reconcile(draft);
+  // Before the proposals: a leader that must hand over should not first evict its followers.
+  handovers_.decide(draft, setup_.loop.now());
   for (const auto& [partition, entry] : std::exchange(proposals_, {}))
     decide_isr_proposal(draft, entry.first, entry.second);
   log_comparison_.elect(draft, setup_.loop.now());
-  if (log_comparison_.is_waiting()) compare_logs_.arm_within(1s);
+  if (log_comparison_.is_waiting() || handovers_.is_waiting()) keep_house_again_.arm_within(1s);
+  // A replica that has just joined or been elected may be the one that a leader in trouble needs.
+  wants_housekeeping_ = !draft.empty() && handovers_.is_waiting();
   return [] {};
 }
 
@@ -121,14 +129,17 @@ void ActiveController::register_broker(Register request,
 
 HeartbeatReply ActiveController::on_heartbeat(NodeId broker, const Heartbeat& heartbeat) {
   sessions_.on_heartbeat(setup_.image, broker, heartbeat);
+  if (handovers_.on_heartbeat(setup_.image, broker, heartbeat, setup_.loop.now()))
+    request_housekeeping();
   answer_spread_changes();
   // Unless a draft in flight is about to unfence it.
   return {.may_stop = heartbeat.wants_to_stop && !setup_.image.is_online(broker) && !after_commit_};
 }
 
-void ActiveController::on_reports(NodeId broker, ReplicaReports reports) {
+void ActiveController::on_reports(NodeId broker, ReplicaReports message) {
   const BrokerRecord* sender = setup_.image.find_broker(broker);
-  if (sender == nullptr || sender->epoch != reports.epoch) return;
+  if (sender == nullptr || sender->epoch != message.epoch) return;
+  Reports& reports = message.reports;
   for (IsrProposal& proposal : reports.proposals) {
     const PartitionRecord* record = setup_.image.find_partition(proposal.partition);
     if (record != nullptr && record->leader == broker &&
@@ -137,7 +148,9 @@ void ActiveController::on_reports(NodeId broker, ReplicaReports reports) {
     }
   }
   for (const LogReport& report : reports.logs)
-    log_comparison_.on_report(broker, reports.epoch, report, setup_.loop.now());
+    log_comparison_.on_report(broker, message.epoch, report, setup_.loop.now());
+  for (const ConditionReport& report : reports.conditions)
+    handovers_.on_report(broker, message.epoch, report);
   request_housekeeping();
 }
 

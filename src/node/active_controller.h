@@ -5,6 +5,7 @@
 #include "base/logger.h"
 #include "config/node_settings.h"
 #include "controller/calls.h"
+#include "controller/handovers.h"
 #include "controller/log_comparison.h"
 #include "node/broker_sessions.h"
 
@@ -34,7 +35,7 @@ class ActiveController {
 
   void register_broker(Register request, Callback<std::optional<RegistrationRefused>> done);
   HeartbeatReply on_heartbeat(NodeId broker, const Heartbeat& heartbeat);
-  void on_reports(NodeId broker, ReplicaReports reports);
+  void on_reports(NodeId broker, ReplicaReports message);
 
   // Answers once the brokers have the change too, so that a client sees it whichever it asks next.
   void call(PendingCall call, Callback<Bytes> done);
@@ -69,6 +70,7 @@ class ActiveController {
 
   BrokerSessions sessions_;
   LogComparison log_comparison_;
+  Handovers handovers_;
   std::map<PartitionId, std::pair<NodeId, IsrProposal>> proposals_;
   bool wants_housekeeping_ = false;
   bool kept_house_last_ = false;
@@ -78,7 +80,7 @@ class ActiveController {
   std::deque<SpreadingChange> spreading_;
 
   EndOfTurn decide_soon_;
-  Timer compare_logs_;
+  Timer keep_house_again_;
   Timer release_calls_;
   Timer answer_anyway_;
   Timer rebalance_;

@@ -1,5 +1,7 @@
 #include "node/broker_node.h"
 
+#include "base/marks.h"
+
 namespace paceline {
 namespace {
 
@@ -25,18 +27,23 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirec
   const std::size_t share =
       (machine.open_file_limit - std::min(machine.open_file_limit / 4, 256 + (64 * count))) / count;
   const std::size_t for_logs = std::max<std::size_t>(share / 2, 4);
-  std::vector<Shard*> all;
   for (std::size_t index = 0; index < count; ++index) {
     shards_.push_back(std::make_unique<Shard>(
         ShardContext::Setup{*machine.shards[index], machine.disk, machine.logger, settings, *this,
                             index, count, for_logs}));
-    all.push_back(shards_.back().get());
   }
   ControllerGateway& gateway = *this;
   for (std::size_t index = 0; index < count; ++index) {
-    servers_.push_back(std::make_unique<ApiServer>(settings, machine.logger, all, index, gateway,
-                                                   std::max<std::size_t>(share / 2, 16)));
+    servers_.push_back(std::make_unique<ApiServer>(settings, machine.logger, all_shards(), index,
+                                                   gateway, std::max<std::size_t>(share / 2, 16)));
   }
+}
+
+std::vector<Shard*> BrokerNode::all_shards() const {
+  std::vector<Shard*> all;
+  all.reserve(shards_.size());
+  for (const auto& shard : shards_) all.push_back(shard.get());
+  return all;
 }
 
 void BrokerNode::gather(const std::function<void(Shard&, Callback<ShardOffsets>)>& ask,
@@ -67,8 +74,9 @@ void BrokerNode::gather(const std::function<void(Shard&, Callback<ShardOffsets>)
 Result<> BrokerNode::start(BrokerDescription self, std::vector<Endpoint> controllers) {
   const auto logs = std::make_shared<const std::vector<LogLocation>>(
       TRY(directories_.find_logs(machine_.logger)));
+  for (const auto& [path, reason] : directories_.failures()) TRY(take_offline(path, reason));
   const auto marks = std::make_shared<const PartitionOffsets>(
-      load_high_watermarks(machine_.disk, settings_.log_directories.front()));
+      load_high_watermarks(machine_.disk, settings_.log_directories));
   gather([logs, marks](Shard& shard,
                        Callback<ShardOffsets> answer) { answer(shard.open_logs(*logs, *marks)); },
          [this, self = std::move(self),
@@ -78,6 +86,11 @@ Result<> BrokerNode::start(BrokerDescription self, std::vector<Endpoint> control
            link_.emplace(ControllerLink::Setup{machine_.control, machine_.logger, settings_,
                                                directories_, handler, controllers, self,
                                                directories_.clean_stop_epoch(*log_ends)});
+           watch_.emplace(machine_.control, machine_.logger, settings_, all_shards(),
+                          [&link = *link_](BrokerVitals vitals) {
+                            link.set_vitals(vitals.stalled_for,
+                                            std::move(vitals.unreachable_leaders));
+                          });
          });
   return {};
 }
@@ -116,11 +129,34 @@ void BrokerNode::on_controller(bool reachable) {
                 : std::min(stop_deadline_, machine_.control.now() + stop_without_controller));
 }
 
-void BrokerNode::send_to_controller(std::vector<IsrProposal> proposals,
-                                    std::vector<LogReport> logs) {
-  machine_.control.post([this, proposals = std::move(proposals), logs = std::move(logs)]() mutable {
-    if (link_) link_->report(std::move(proposals), logs);
+void BrokerNode::send_to_controller(Reports reports) {
+  machine_.control.post([this, reports = std::move(reports)]() mutable {
+    if (link_) link_->report(std::move(reports));
   });
+}
+
+void BrokerNode::fail_directory(const std::string& path, const Error& reason) {
+  machine_.control.post([this, path, reason] {
+    if (directories_.failures().contains(path)) return;
+    directories_.note_failure(path, reason);
+    if (const Result<> survived = take_offline(path, reason); !survived)
+      on_failure(survived.error());
+  });
+}
+
+Result<> BrokerNode::take_offline(const std::string& path, const Error& reason) {
+  const bool was_the_last = std::ranges::all_of(
+      settings_.log_directories,
+      [&](const std::string& other) { return directories_.failures().contains(other); });
+  if (was_the_last || (settings_.is_controller && path == settings_.metadata_directory))
+    return failure("the data directory {} has failed: {}", path, reason.message);
+  reached(Mark::directory_failed);
+  machine_.logger.error(
+      "the data directory {} has failed, and its replicas are offline until a restart: {}", path,
+      reason.message);
+  for (const auto& shard : shards_)
+    shard->loop().post([&shard = *shard, path] { shard.on_directory_failed(path); });
+  return {};
 }
 
 void BrokerNode::note_contact(NodeId broker, bool lost) {
@@ -154,8 +190,10 @@ void BrokerNode::on_may_stop() {
   const BrokerEpoch epoch = image()->find_broker(settings_.id)->epoch;
   gather([](Shard& shard, Callback<ShardOffsets> answer) { shard.stop(std::move(answer)); },
          [this, epoch](const ShardOffsets& log_ends) {
-           // Everything is flushed, so a failure here loses nothing.
-           if (const Result<> recorded = directories_.record_clean_stop(epoch, *log_ends);
+           // A failure here loses nothing. It only keeps this broker from leading until it has
+           // caught up.
+           if (const Result<> recorded = log_ends ? directories_.record_clean_stop(epoch, *log_ends)
+                                                  : std::unexpected(log_ends.error());
                !recorded) {
              machine_.logger.warn("the next start will count as unclean: {}",
                                   recorded.error().message);

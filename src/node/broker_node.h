@@ -3,6 +3,7 @@
 #include "api/api_server.h"
 #include "node/controller_link.h"
 #include "node/machine.h"
+#include "node/shard_watch.h"
 
 namespace paceline {
 
@@ -30,12 +31,15 @@ class BrokerNode final : private ControllerLinkHandler,
   void on_may_stop() override;
   void on_failure(const Error& reason) override { machine_.exit(std::unexpected(reason)); }
 
-  void send_to_controller(std::vector<IsrProposal> proposals, std::vector<LogReport> logs) override;
+  void send_to_controller(Reports reports) override;
   void note_contact(NodeId broker, bool lost) override;
-  void fail(const Error& reason) override { on_failure(reason); }
+  void fail_directory(const std::string& path, const Error& reason) override;
+  Result<> take_offline(const std::string& path, const Error& reason);
 
   void send(const ApiInfo& api, Bytes body, Duration timeout,
             Callback<std::optional<Bytes>> done) override;
+
+  std::vector<Shard*> all_shards() const;
 
   // Calls `ask(shard, answer)` on each shard's loop, then `done` on ours with all the answers
   // merged.
@@ -51,6 +55,7 @@ class BrokerNode final : private ControllerLinkHandler,
   std::size_t next_server_ = 0;
 
   std::optional<ControllerLink> link_;  // Empty until the logs have been recovered.
+  std::optional<ShardWatch> watch_;
   bool serving_ = false;
 
   Task on_stopped_;

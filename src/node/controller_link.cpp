@@ -1,6 +1,7 @@
 #include "node/controller_link.h"
 
 #include "base/text.h"
+#include "metadata/replica_condition.h"
 #include "node/apply_update.h"
 
 namespace paceline {
@@ -121,10 +122,11 @@ void ControllerLink::send_registration() {
 
 void ControllerLink::send_outstanding() {
   if (active_ == nullptr || !epoch_) return;
-  ReplicaReports reports{.epoch = *epoch_};
+  Reports reports;
   for (const auto& [id, proposal] : proposals_) reports.proposals.push_back(proposal);
   for (const auto& [id, report] : log_reports_) reports.logs.push_back(report);
-  active_->dialer.send(reports);
+  for (const auto& [id, condition] : conditions_) reports.conditions.push_back({id, condition});
+  active_->dialer.send(ReplicaReports{*epoch_, std::move(reports)});
   for (const auto& [id, open] : calls_) active_->dialer.send(open.call);
 }
 
@@ -167,12 +169,20 @@ Result<> ControllerLink::on_message(Line& /*line*/, const HeartbeatReply& reply)
   return {};
 }
 
-void ControllerLink::report(std::vector<IsrProposal> proposals,
-                            const std::vector<LogReport>& logs) {
-  for (const IsrProposal& proposal : proposals) proposals_[proposal.partition] = proposal;
-  for (const LogReport& log : logs) log_reports_[log.partition] = log;
+void ControllerLink::report(Reports reports) {
+  for (const IsrProposal& proposal : reports.proposals) proposals_[proposal.partition] = proposal;
+  for (const LogReport& log : reports.logs) log_reports_[log.partition] = log;
+  for (const auto& [partition, condition] : reports.conditions) conditions_[partition] = condition;
   if (active_ != nullptr && epoch_)
-    active_->dialer.send(ReplicaReports{*epoch_, std::move(proposals), logs});
+    active_->dialer.send(ReplicaReports{*epoch_, std::move(reports)});
+}
+
+void ControllerLink::set_vitals(Duration stalled_for, std::vector<NodeId> unreachable_leaders) {
+  const bool is_news =
+      (stalled_for > 0s) != (stalled_for_ > 0s) || unreachable_leaders != unreachable_leaders_;
+  stalled_for_ = stalled_for;
+  unreachable_leaders_ = std::move(unreachable_leaders);
+  if (is_news && active_ != nullptr) active_->dialer.send(heartbeat());
 }
 
 void ControllerLink::forget_settled_reports() {
@@ -183,6 +193,10 @@ void ControllerLink::forget_settled_reports() {
   std::erase_if(log_reports_, [&](const auto& entry) {
     const PartitionRecord* record = image_.find_partition(entry.first);
     return record == nullptr || record->leader_epoch > entry.second.leader_epoch;
+  });
+  std::erase_if(conditions_, [&](const auto& entry) {
+    const PartitionRecord* record = image_.find_partition(entry.first);
+    return record == nullptr || condition_of(*record, setup_.self.id) == entry.second;
   });
 }
 

@@ -44,7 +44,8 @@ class ControllerLink {
   // Every shard has applied that much.
   void acknowledge(MetadataIndex index);
 
-  void report(std::vector<IsrProposal> proposals, const std::vector<LogReport>& logs);
+  void report(Reports reports);
+  void set_vitals(Duration stalled_for, std::vector<NodeId> unreachable_leaders);
   void call(const ApiInfo& api, Bytes body, Duration timeout, Callback<std::optional<Bytes>> done);
   void ask_to_stop();
 
@@ -66,7 +67,9 @@ class ControllerLink {
 
   void send_registration();
   void send_outstanding();
-  Heartbeat heartbeat() const { return {epoch_, acknowledged_, wants_to_stop_}; }
+  Heartbeat heartbeat() const {
+    return {epoch_, acknowledged_, wants_to_stop_, to_millis(stalled_for_), unreachable_leaders_};
+  }
   void beat();
   void forget_settled_reports();
   void finish_call(std::int64_t id, std::optional<Bytes> body);
@@ -82,9 +85,12 @@ class ControllerLink {
   std::optional<BrokerEpoch> epoch_;
   MetadataIndex acknowledged_{};
   bool wants_to_stop_ = false;
+  Duration stalled_for_{};
+  std::vector<NodeId> unreachable_leaders_;
 
   std::map<PartitionId, IsrProposal> proposals_;
   std::map<PartitionId, LogReport> log_reports_;
+  std::map<PartitionId, ReplicaCondition> conditions_;
   std::map<std::int64_t, OpenCall> calls_;
   std::int64_t next_call_ = 0;
 

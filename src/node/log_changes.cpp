@@ -13,6 +13,10 @@ void log_broker(Logger& logger, const BrokerRecord* old, const BrokerRecord& bro
   if (old == nullptr || old->epoch != broker.epoch) {
     logger.info("broker {} registered at {} (broker epoch {})", id,
                 peer_endpoint_of(broker).to_string(), broker.epoch);
+  } else if (old->health != broker.health) {
+    constexpr std::array healths{
+        "healthy again", "on probation: leadership will not return to it for a while", "stalled"};
+    logger.info("broker {} is {}", id, healths.at(static_cast<std::size_t>(broker.health)));
   } else if (old->state == broker.state) {
     return;
   } else if (broker.state == BrokerState::fenced) {

@@ -44,6 +44,8 @@ Result<> Node::open_directories() {
   if (settings_.is_controller) paths = united(paths, {settings_.metadata_directory});
   directories_ = std::make_unique<DataDirectories>(
       TRY(DataDirectories::open(machine_.disk, paths, settings_.id, random_)));
+  const Error* failed = find_in(directories_->failures(), settings_.metadata_directory);
+  if (settings_.is_controller && failed != nullptr) return std::unexpected(*failed);
   return {};
 }
 

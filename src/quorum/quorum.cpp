@@ -1,7 +1,9 @@
 #include "quorum/quorum.h"
 
+#include "base/marks.h"
 #include "base/text.h"
 #include "quorum/formation.h"
+#include "storage/batch_cursor.h"
 
 namespace paceline {
 namespace {
@@ -22,10 +24,19 @@ Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& setti
       normal_election_timeout_(settings.layers().millis("controller.quorum.election.timeout.ms")),
       snapshot_interval_(settings.layers().number("metadata.log.max.records.between.snapshots")),
       file_(std::make_shared<QuorumFile>(disk, settings.metadata_directory)),
-      tick_(loop, [this] { tick(); }) {}
+      tick_(loop, [this] { tick(); }),
+      write_again_(loop, [this] { write(); }) {}
 
 Result<> Quorum::start() {
-  log_ = TRY(file_->open(random_));
+  auto opened = file_->open(random_);
+  if (!opened && is_damage(opened.error()) && voter_count() >= 3) {
+    reached(Mark::quorum_damaged_log_set_aside);
+    logger_.error("{}; it is set aside, and the log will be copied from the other controllers",
+                  opened.error().message);
+    TRY(file_->set_aside());
+    opened = file_->open(random_);
+  }
+  log_ = TRY(std::move(opened));
   TRY(check_voters());
   VoterLinksHandler& self = *this;
   links_.emplace(loop_, settings_, self);
@@ -146,6 +157,7 @@ void Quorum::earn_vote(const AppendRequest& request) {
   if (!is_snapshot && !log_.has(index)) return;
   if ((is_snapshot ? log_.snapshot->term : log_.at(index).term) != request.term || index == 1)
     return;
+  reached(Mark::quorum_vote_earned);
   log_.voter.may_vote = voter_unsaved_ = true;
   logger_.info("this controller has caught up, and votes again");
 }
@@ -225,16 +237,28 @@ void Quorum::save() {
   }
   for (std::int64_t index = record.first_index; index <= log_.last_index(); ++index)
     record.entries.push_back(log_.at(index));
-  writing_ = {voter_unsaved_, log_.last_index()};
+  writing_ = {voter_unsaved_, log_.last_index(),
+              std::make_shared<const QuorumLogRecord>(std::move(record))};
   voter_unsaved_ = snapshot_unsaved_ = false;
   unsaved_from_.reset();
-  loop_.compute([file = file_, record = std::move(record)] { return file->write(record); },
+  write();
+}
+
+void Quorum::write() {
+  INVARIANT(writing_, "there is nothing to write");
+  loop_.compute([file = file_, record = writing_->record] { return file->write(*record); },
                 lifetime_.guard([this](const Result<>& saved) { on_saved(saved); }));
 }
 
 void Quorum::on_saved(const Result<>& saved) {
-  if (!saved) return handler_.on_failure(saved.error());
   INVARIANT(writing_, "no write was in flight");
+  if (!saved && is_out_of_space(saved.error())) {
+    reached(Mark::quorum_waited_for_space);
+    if (!std::exchange(writing_->has_waited, true))
+      logger_.error("{}; this controller waits for space", saved.error().message);
+    return write_again_.arm(250ms);
+  }
+  if (!saved) return handler_.on_failure(saved.error());
   const std::int64_t through = writing_->through;
   writing_.reset();
   if (core_) {

@@ -56,6 +56,7 @@ class Quorum final : private VoterLinksHandler {
 
   bool has_unsaved() const { return voter_unsaved_ || snapshot_unsaved_ || unsaved_from_; }
   void save();
+  void write();
   void on_saved(const Result<>& saved);
 
   Loop& loop_;
@@ -89,11 +90,14 @@ class Quorum final : private VoterLinksHandler {
   struct Write {
     bool has_voter_change;
     std::int64_t through;
+    std::shared_ptr<const QuorumLogRecord> record;
+    bool has_waited = false;
   };
   std::optional<Write> writing_;
   std::vector<std::pair<NodeId, RaftMessage>> held_messages_;
 
   Timer tick_;
+  Timer write_again_;
   Lifetime lifetime_;
 };
 

@@ -1,11 +1,19 @@
 #include "quorum/quorum_file.h"
 
+#include "storage/batch_cursor.h"
+#include "storage/file_names.h"
 #include "storage/sealed_file.h"
 
 namespace paceline {
 namespace {
 
 constexpr std::string_view file_name = "quorum";
+
+// Whatever the system calls it, a sync that failed must not be tried again.
+Result<> fatally(Result<> result) {
+  if (!result) result.error().code = std::errc::io_error;
+  return result;
+}
 
 bool has_record_after_start(const Bytes& bytes) {
   const std::string_view text = as_text(bytes.view());
@@ -32,21 +40,36 @@ Result<> apply_record(QuorumLog& log, QuorumLogRecord record) {
 std::string QuorumFile::path() const { return fmt::format("{}/{}", directory_, file_name); }
 
 Result<QuorumLog> QuorumFile::open(Random& random) {
+  // After a failed fsync, the page cache goes on showing bytes that will never reach the disk.
+  if (const auto file = disk_.open(path(), OpenMode::existing))
+    (*file)->forget_cache(0, (*file)->size().value_or(0));
   const auto content = read_whole_file(disk_, path());
   if (!content && is_missing(content.error())) {
     QuorumLog log{.voter = {.disk = Uuid::generate(random)}};
-    TRY(start_over({.voter = log.voter, .first_index = log.first_index}));
+    TRY(start_over(
+        seal(encode(QuorumLogRecord{.voter = log.voter, .first_index = log.first_index}).view())
+            .view()));
     return log;
   }
   auto log = replay(TRY(content));
-  if (!log) return failure("cannot use {}: {}", path(), log.error().message);
+  if (!log) {
+    const bool is_newer = log.error().code == std::errc::not_supported;
+    return std::unexpected(Error{fmt::format("cannot use {}: {}", path(), log.error().message),
+                                 is_newer ? std::errc::not_supported : std::errc::bad_message});
+  }
   file_ = TRY(disk_.open(path(), OpenMode::existing));
-  TRY(file_->truncate(size_));
+  // Not needlessly, since it also gives up the space that was reserved.
+  if (content->size() > size_ + seal({}).size()) TRY(file_->truncate(size_));
   // What a killed process wrote is here, but need not be on disk yet, and we are about to rely on
   // it.
   TRY(file_->sync());
   TRY(disk_.sync_directory(directory_));
+  finish_record();
   return log;
+}
+
+Result<> QuorumFile::set_aside() {
+  return disk_.rename(path(), path() + std::string{damage_marker_suffix});
 }
 
 Result<QuorumLog> QuorumFile::replay(const Bytes& content) {
@@ -58,28 +81,66 @@ Result<QuorumLog> QuorumFile::replay(const Bytes& content) {
       const bool is_torn =
           size_ > 0 && record.error().code == std::errc{} && !has_record_after_start(rest);
       if (is_torn) break;
-      return failure("the record at byte {}: {}", size_, record.error().message);
+      return std::unexpected(
+          Error{fmt::format("the record at byte {}: {}", size_, record.error().message),
+                record.error().code});
     }
+    if (size_ > 0 && record->content.empty()) break;
     TRY(apply_record(log, TRY(decode<QuorumLogRecord>(record->content))));
     size_ += record->sealed_size;
   }
   return log;
 }
 
-Result<> QuorumFile::start_over(const QuorumLogRecord& record) {
-  TRY(write_sealed(disk_, directory_, file_name, record));
-  file_ = TRY(disk_.open(path(), OpenMode::existing));
-  size_ = TRY(file_->size());
+Result<> QuorumFile::start_over(ByteView sealed) {
+  const std::string temporary = path() + std::string{temporary_suffix};
+  Result<> replaced = write_whole_file(disk_, temporary, sealed);
+  if (replaced) replaced = disk_.rename(temporary, path());
+  if (!replaced) {
+    std::ignore = disk_.remove(temporary);
+    return replaced;
+  }
+  TRY(fatally(disk_.sync_directory(directory_)));
+  auto file = disk_.open(path(), OpenMode::existing);
+  if (!file) return fatally(std::unexpected(file.error()));
+  file_ = std::move(*file);
+  size_ = sealed.size();
+  reserved_ = 0;
+  finish_record();
   return {};
 }
 
-Result<> QuorumFile::write(const QuorumLogRecord& record) {
-  if (record.snapshot) return start_over(record);
-  const Bytes sealed = seal(encode(record).view());
-  const ByteView view = sealed.view();
-  TRY(file_->write(size_, {&view, 1}));
+Result<> QuorumFile::append(ByteView sealed) {
+  TRY(file_->write(size_, {&sealed, 1}));
+  TRY(fatally(file_->sync()));
   size_ += sealed.size();
-  return file_->sync();
+  finish_record();
+  return {};
+}
+
+void QuorumFile::finish_record() {
+  // Deleting a topic to free a full disk takes a record here, so space is kept in hand.
+  if (const auto space = size_ + (512 * kib) > reserved_ ? disk_.space(directory_) : DiskSpace{};
+      space && space->capacity > 0) {
+    const std::uint64_t ahead = std::min(space->capacity / 32, 2 * mib);
+    file_->reserve(size_, ahead);
+    if (space->available >= ahead) reserved_ = size_ + ahead;
+  }
+  // An empty record after the last shows that the last was synced, so that damage to it is not
+  // taken for a torn write. The next record overwrites it.
+  const Bytes end = seal({});
+  const ByteView view = end.view();
+  std::ignore = file_->write(size_, {&view, 1});
+}
+
+Result<> QuorumFile::write(const QuorumLogRecord& record) {
+  const Bytes sealed = seal(encode(record).view());
+  if (record.snapshot) {
+    // With no room for a new file, there may still be some in this one.
+    Result<> replaced = start_over(sealed.view());
+    if (replaced || !is_out_of_space(replaced.error())) return replaced;
+  }
+  return append(sealed.view());
 }
 
 }  // namespace paceline

@@ -13,20 +13,27 @@ class QuorumFile {
   QuorumFile(Disk& disk, std::string directory) : disk_(disk), directory_(std::move(directory)) {}
 
   // Drops a torn last record, but refuses damage anywhere else: a voter that silently forgot what
-  // it had promised could lose committed metadata.
+  // it had promised could lose committed metadata. That error `is_damage`.
   Result<QuorumLog> open(Random& random);
 
+  // Keeps a damaged file under another name, so that the next `open` finds none.
+  Result<> set_aside();
+
+  // After an error that `is_out_of_space`, and no other, the same record may be written again.
   Result<> write(const QuorumLogRecord& record);
 
  private:
   std::string path() const;
   Result<QuorumLog> replay(const Bytes& content);
-  Result<> start_over(const QuorumLogRecord& record);
+  Result<> start_over(ByteView sealed);
+  Result<> append(ByteView sealed);
+  void finish_record();
 
   Disk& disk_;
   std::string directory_;
   std::shared_ptr<File> file_;
   std::uint64_t size_ = 0;
+  std::uint64_t reserved_ = 0;
 };
 
 }  // namespace paceline

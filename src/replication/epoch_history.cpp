@@ -21,6 +21,13 @@ std::optional<EpochEnd> EpochHistory::end_of(LeaderEpoch epoch, Offset log_end) 
   return EpochEnd{std::prev(next)->epoch, next == entries_.end() ? log_end : next->start};
 }
 
+EpochHistory EpochHistory::between(Offset start, Offset end) const {
+  auto first = std::ranges::upper_bound(entries_, start, {}, &EpochStart::start);
+  const auto last = std::ranges::lower_bound(first, entries_.end(), end, {}, &EpochStart::start);
+  if (first != entries_.begin()) --first;
+  return EpochHistory({first, last});
+}
+
 void EpochHistory::note_batch(LeaderEpoch epoch, Offset base_offset) {
   if (last_epoch() == epoch) return;
   INVARIANT(last_epoch() < epoch, "leader epoch {} at offset {} goes backwards", epoch,

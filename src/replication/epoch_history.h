@@ -24,6 +24,9 @@ class EpochHistory {
   // The greatest epoch here that is not above `epoch`, and where it ends.
   std::optional<EpochEnd> end_of(LeaderEpoch epoch, Offset log_end) const;
 
+  // The part that speaks of those offsets.
+  EpochHistory between(Offset start, Offset end) const;
+
   void note_batch(LeaderEpoch epoch, Offset base_offset);
   void truncate(Offset log_end);
 

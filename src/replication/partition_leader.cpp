@@ -46,7 +46,7 @@ Offset PartitionLeader::safe_end(const Follower& follower) const {
 
 std::size_t PartitionLeader::connected_isr_size() const {
   const auto is_connected = [&](const Follower& follower) {
-    return in_isr(follower.id) && !follower.silent_since;
+    return in_isr(follower.id) && !follower.silent_since && !follower.is_quiet;
   };
   return 1 + static_cast<std::size_t>(std::ranges::count_if(followers_, is_connected));
 }
@@ -103,15 +103,31 @@ void PartitionLeader::on_follower_progress(NodeId follower_id, LogProgress log, 
   }
   reporter.chased_end = log_.end;
   reporter.chased_since = now;
+  reporter.kept_waiting = {};
 }
 
 void PartitionLeader::on_follower_detached(NodeId follower_id, Instant last_heard) {
   follower(follower_id).silent_since = last_heard;
 }
 
+void PartitionLeader::on_follower_quiet(NodeId follower_id, bool is_quiet) {
+  follower(follower_id).is_quiet = is_quiet;
+}
+
+void PartitionLeader::on_follower_kept_waiting(NodeId follower_id, bool is_waiting, Instant now) {
+  Follower& waiter = follower(follower_id);
+  waiter.kept_waiting += now - waiter.kept_waiting_since.value_or(now);
+  waiter.kept_waiting_since = is_waiting ? std::optional{now} : std::nullopt;
+}
+
+void PartitionLeader::on_follower_busy(NodeId follower_id, bool is_busy) {
+  follower(follower_id).is_busy = is_busy;
+}
+
 LeaderEffects PartitionLeader::decide(Instant now) {
   for (Follower& follower : followers_) {
-    if (follower.awaited_until < now || in_isr(follower.id) || !follower.is_eligible()) {
+    if (follower.awaited_until < now || in_isr(follower.id) || !follower.is_eligible() ||
+        follower.is_busy) {
       follower.awaited_until.reset();
     }
   }
@@ -150,20 +166,31 @@ Offset PartitionLeader::replicated_end() const {
   return std::min(in_sync, joining);
 }
 
-std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, Instant now) const {
+bool PartitionLeader::has_lagged(Follower& follower, Offset overdue_end, Instant now) {
   // The safe end falls back when a flush comes due, but records that were committed are not lag.
-  const auto counted_end = [&](LogProgress log) {
-    return std::max(log.safe_end(flush_records_), std::min(log.end, high_watermark_));
-  };
+  if (!follower.log ||
+      std::max(safe_end(follower), std::min(follower.log->end, high_watermark_)) >= overdue_end) {
+    follower.overdue_since.reset();
+    return false;
+  }
+  const Instant overdue_since = follower.overdue_since.value_or(now);
+  follower.overdue_since = overdue_since;
+  if (!follower.kept_waiting_since && now - overdue_since >= follower.kept_waiting) return true;
+  reached(Mark::leader_time_not_counted_as_lag);
+  return false;
+}
+
+std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, Instant now) {
   std::vector<NodeId> leavers;
   ChangeCause cause = ChangeCause::follower_lagged;
-  for (const Follower& follower : followers_) {
-    if (!in_isr(follower.id)) continue;
-    if (follower.silent_since && now - *follower.silent_since > lag_limit_) {
+  for (Follower& follower : followers_) {
+    if (!in_isr(follower.id)) {
+      follower.overdue_since.reset();
+    } else if (follower.silent_since && now - *follower.silent_since > lag_limit_) {
       reached(Mark::follower_evicted_for_silence);
       cause = ChangeCause::follower_silent;
       leavers.push_back(follower.id);
-    } else if (follower.log && counted_end(*follower.log) < overdue_end) {
+    } else if (has_lagged(follower, overdue_end, now)) {
       reached(Mark::follower_evicted_for_lag);
       leavers.push_back(follower.id);
     }
@@ -182,7 +209,10 @@ std::optional<IsrProposal> PartitionLeader::propose_expansion(Offset overdue_end
                        .partition_epoch = record_.epoch,
                        .cause = ChangeCause::follower_caught_up};
   for (const Follower& follower : followers_) {
-    if (!in_isr(follower.id) && follower.is_eligible() && safe_end(follower) >= needed) {
+    if (in_isr(follower.id) || !follower.is_eligible() || safe_end(follower) < needed) continue;
+    if (follower.is_busy && has_min_isr()) {
+      reached(Mark::admission_waited_for_other_partitions);
+    } else {
       proposal.members.push_back({follower.id, follower.process});
     }
   }

@@ -22,7 +22,8 @@ struct LeaderEffects {
 };
 
 // The leader's side of ISR replication, for one partition and one leader epoch: it decides what is
-// committed, and who should be in sync. Report events to it, then call `decide`.
+// committed, and who should be in sync. Report events to it, then call `decide`. Its clock should
+// stand still while the leader does.
 class PartitionLeader {
  public:
   struct Start {
@@ -54,13 +55,24 @@ class PartitionLeader {
   void on_flush_records(std::int64_t flush_records) { flush_records_ = flush_records; }
   void on_own_log(LogProgress log, Instant now);
 
-  // `epoch` is that of the broker's registration while it is active, and otherwise empty.
+  // `epoch` is that of the broker's registration while it may join the ISR, and otherwise empty.
   void on_broker(NodeId follower, std::optional<BrokerEpoch> epoch);
 
   // The follower's log has been checked and is a prefix of ours.
   void on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log, Instant now);
   void on_follower_progress(NodeId follower, LogProgress log, Instant now);
   void on_follower_detached(NodeId follower, Instant last_heard);
+
+  // These three last until they are taken back, or the follower attaches again.
+
+  // It is attached, but has stopped answering.
+  void on_follower_quiet(NodeId follower, bool is_quiet);
+
+  // The leader has not managed to read what it needs next. That time is not the follower's lag.
+  void on_follower_kept_waiting(NodeId follower, bool is_waiting, Instant now);
+
+  // Its broker is still catching up on other partitions, and would be slow to confirm this one's.
+  void on_follower_busy(NodeId follower, bool is_busy);
 
   LeaderEffects decide(Instant now);
 
@@ -71,6 +83,13 @@ class PartitionLeader {
     BrokerEpoch process{};           // Whose log that is.
     std::optional<BrokerEpoch> active_as;
     std::optional<Instant> silent_since;  // Set while it is detached.
+    bool is_quiet = false;
+    bool is_busy = false;
+
+    // The leader's own share of the lag, since the follower last caught up.
+    Duration kept_waiting{};
+    std::optional<Instant> kept_waiting_since;
+    std::optional<Instant> overdue_since;
 
     // Outside the ISR: our log end at a recent moment, and until when the high watermark waits.
     Offset chased_end{};
@@ -86,7 +105,8 @@ class PartitionLeader {
   Offset safe_end(const Follower& follower) const;
 
   Offset replicated_end() const;
-  std::optional<IsrProposal> propose_shrink(Offset overdue_end, Instant now) const;
+  bool has_lagged(Follower& follower, Offset overdue_end, Instant now);
+  std::optional<IsrProposal> propose_shrink(Offset overdue_end, Instant now);
   std::optional<IsrProposal> propose_expansion(Offset overdue_end) const;
 
   NodeId self_;

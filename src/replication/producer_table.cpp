@@ -15,6 +15,10 @@ std::unexpected<Refusal> out_of_order(const BatchHeader& batch, std::int32_t exp
                 batch.base_sequence, expected);
 }
 
+RecentBatch remember(const BatchHeader& batch) {
+  return {batch.base_sequence, batch.last_offset_delta, batch.base_offset, batch.max_timestamp};
+}
+
 }  // namespace
 
 ProducerTable::ProducerTable(const std::vector<ProducerEntry>& entries) {
@@ -33,13 +37,13 @@ std::vector<ProducerEntry> ProducerTable::entries() const {
 }
 
 Refusable<std::optional<RecentBatch>> ProducerTable::check(const BatchHeader& batch,
-                                                           bool log_never_written) const {
+                                                           bool cannot_be_forgotten) const {
   if (!batch.is_idempotent()) return std::nullopt;
   const ProducerEntry* known = find_in(producers_, batch.producer);
   if (known == nullptr) {
-    // We may have forgotten this producer, so any sequence must do. In an empty log we cannot have:
-    // its first batch was refused, and taking this one would shut that one out for good.
-    if (log_never_written && batch.base_sequence != 0) return out_of_order(batch, 0);
+    // If we may have forgotten this producer, any sequence must do. If not, its first batch was
+    // refused, and taking this one would shut that one out for good.
+    if (cannot_be_forgotten && batch.base_sequence != 0) return out_of_order(batch, 0);
     return std::nullopt;
   }
   if (batch.producer_epoch < known->epoch) {
@@ -76,8 +80,30 @@ void ProducerTable::note_batch(const BatchHeader& batch, Timestamp now) {
     entry.batches.erase(entry.batches.begin());
   }
   entry.last_write = now;
-  entry.batches.push_back(
-      {batch.base_sequence, batch.last_offset_delta, batch.base_offset, batch.max_timestamp});
+  // Left to itself, the vector would grow to eight.
+  if (entry.batches.size() == 1) entry.batches.reserve(batches_remembered);
+  entry.batches.push_back(remember(batch));
+}
+
+void ProducerTable::note_repaired_batch(const BatchHeader& batch, Timestamp now) {
+  if (!batch.is_idempotent()) return;
+  ProducerEntry& entry = producers_[batch.producer];
+  auto& batches = entry.batches;
+  if (batches.empty() ||
+      (entry.epoch != batch.producer_epoch && batches.back().base_offset < batch.base_offset)) {
+    entry = {.id = batch.producer, .epoch = batch.producer_epoch, .last_write = now};
+  }
+  const auto place =
+      std::ranges::lower_bound(batches, batch.base_offset, {}, &RecentBatch::base_offset);
+  if (entry.epoch != batch.producer_epoch ||
+      (place != batches.end() && place->base_offset == batch.base_offset)) {
+    return;
+  }
+  batches.insert(place, remember(batch));
+  if (batches.size() > batches_remembered) batches.erase(batches.begin());
+  // The steps to undo were recorded without it.
+  settle(Offset{INT64_MAX});
+  undo_start_ = std::max(undo_start_, batch.base_offset + 1);
 }
 
 bool ProducerTable::rewind(Offset log_end) {
@@ -107,6 +133,21 @@ void ProducerTable::expire(Timestamp now, std::int64_t max_idle_millis) {
   std::erase_if(producers_, [&](const auto& producer) {
     return older_than(producer.second.last_write, now, max_idle_millis);
   });
+}
+
+std::size_t ProducerTable::evict_down_to(std::size_t count) {
+  if (producers_.size() <= count) return 0;
+  reached(Mark::producer_evicted);
+  const auto last_offset = [](const auto& producer) {
+    return producer.second.batches.back().base_offset;
+  };
+  std::vector<Offset> offsets;
+  offsets.reserve(producers_.size());
+  std::ranges::transform(producers_, std::back_inserter(offsets), last_offset);
+  const auto newest_evicted = offsets.end() - static_cast<std::ptrdiff_t>(count) - 1;
+  std::ranges::nth_element(offsets, newest_evicted);
+  return std::erase_if(
+      producers_, [&](const auto& producer) { return last_offset(producer) <= *newest_evicted; });
 }
 
 }  // namespace paceline

@@ -14,6 +14,9 @@ class ProducerTable {
   // As many as a producer may have in flight.
   static constexpr std::size_t batches_remembered = 5;
 
+  // What one entry takes at most, with its node and its batches.
+  static constexpr std::size_t bytes_per_producer = 256;
+
   ProducerTable() = default;
   explicit ProducerTable(const std::vector<ProducerEntry>& entries);
 
@@ -21,10 +24,14 @@ class ProducerTable {
   std::size_t size() const { return producers_.size(); }
 
   // For a leader: the earlier copy if the batch is a retry, and nothing if it is the next to write.
+  // `cannot_be_forgotten` says that if the table lacks this producer, it has never written here.
   Refusable<std::optional<RecentBatch>> check(const BatchHeader& batch,
-                                              bool log_never_written) const;
+                                              bool cannot_be_forgotten) const;
 
   void note_batch(const BatchHeader& batch, Timestamp now);
+
+  // A batch from within the log, which could not be read when the table was built.
+  void note_repaired_batch(const BatchHeader& batch, Timestamp now);
 
   // Takes back the batches from `log_end` on. False if they go further back than the table can
   // undo, in which case it must be rebuilt from the log.
@@ -34,6 +41,14 @@ class ProducerTable {
   void settle(Offset offset);
 
   void expire(Timestamp now, std::int64_t max_idle_millis);
+
+  // Forgets the producers whose last batches are oldest, and returns how many.
+  std::size_t evict_down_to(std::size_t count);
+
+  // The same if there are more than `limit`, with room to spare so that it need not be done often.
+  std::size_t keep_within(std::size_t limit) {
+    return size() > limit ? evict_down_to(limit - (limit / 8)) : 0;
+  }
 
  private:
   // Enough to restore the entry that one batch changed.

@@ -27,6 +27,9 @@ Feeder::Feeder(ShardContext& context, const ReplicaTable& replicas, Hello hello,
       hello_(std::move(hello)),
       on_end_(std::move(on_end)),
       channel_(context.loop, std::move(socket), *this, 64 * mib),
+      pacer_(context.traffic),
+      opened_(context.attentive.now()),
+      last_heard_(opened_),
       pump_soon_(context.loop, [this] { pump(); }),
       send_high_watermarks_(context.loop, [this] { send(); }),
       retry_reads_(context.loop,
@@ -35,8 +38,11 @@ Feeder::Feeder(ShardContext& context, const ReplicaTable& replicas, Hello hello,
                        if (Subscription* subscription = attached(handle)) enqueue(*subscription);
                      }
                    }),
+      resume_catch_up_(context.loop, [this] { pump(); }),
       silence_check_(context.loop, [this] { on_silence_check(); }) {
-  channel_.send(peer_frame(answer_hello(hello_, context.self, context.image.cluster().id)));
+  HelloReply reply = answer_hello(hello_, context.self, context.image.cluster().id);
+  reply.patience_ms = static_cast<std::int32_t>(to_millis(context.handover_timeout));
+  channel_.send(peer_frame(reply));
   silence_check_.arm({});
 }
 
@@ -47,10 +53,36 @@ Feeder::~Feeder() {
 }
 
 void Feeder::on_silence_check() {
-  if (context_.loop.now() - channel_.last_received() > context_.lag_limit)
-    return on_close({"silent"});
-  if (channel_.queued_bytes() == 0) channel_.send(peer_frame(LeaderUpdate{}));
-  silence_check_.arm(std::min(context_.lag_limit / 4, longest_keepalive_interval));
+  const Duration interval = std::min(context_.handover_timeout / 2, longest_keepalive_interval);
+  const Instant now = context_.attentive.now();
+  if (now - last_heard_ > context_.lag_limit) return on_close({"silent"});
+  if (now - last_heard_ > interval + (interval / 2)) set_quiet(true);
+  if (now - opened_ > context_.lag_limit) admit_follower();
+  // One at a time, so that a follower whom we cannot hear notices it too.
+  if (channel_.queued_bytes() == 0 && !std::exchange(awaits_answer_, true))
+    channel_.send(peer_frame(LeaderUpdate{}));
+  silence_check_.arm(interval);
+}
+
+void Feeder::set_quiet(bool is_quiet) {
+  if (std::exchange(is_quiet_, is_quiet) == is_quiet) return;
+  for (const auto& [handle, subscription] : subscriptions_) {
+    if (subscription.replica != nullptr)
+      subscription.replica->leadership()->on_follower_quiet(hello_.node, is_quiet);
+  }
+}
+
+void Feeder::admit_follower() {
+  if (!std::exchange(has_backlog_, false)) return;
+  for (const auto& [handle, subscription] : subscriptions_) {
+    if (subscription.replica != nullptr)
+      subscription.replica->leadership()->on_follower_no_longer_busy(hello_.node);
+  }
+}
+
+void Feeder::keep_waiting(Subscription& subscription, bool is_waiting) const {
+  if (std::exchange(subscription.kept_waiting, is_waiting) != is_waiting)
+    subscription.replica->leadership()->on_follower_kept_waiting(hello_.node, is_waiting);
 }
 
 void Feeder::on_close(const Error& /*reason*/) {
@@ -63,6 +95,9 @@ void Feeder::detach_all() {
 }
 
 void Feeder::on_frame(Bytes frame) {
+  last_heard_ = context_.attentive.now();
+  awaits_answer_ = false;
+  set_quiet(false);
   const Result<> handled = dispatch_peer_frame<FollowerUpdate>(
       frame, [&](const FollowerUpdate& update) { return on_update(update); });
   if (handled) return;
@@ -82,6 +117,7 @@ Result<> Feeder::on_update(const FollowerUpdate& update) {
       return failure("it follows more than it can have");
     }
     follow(request);
+    pump_soon_.request();
   }
   for (const auto& progress : update.progress) {
     Subscription* subscription = attached(progress.handle);
@@ -135,11 +171,12 @@ void Feeder::try_attach(Subscription& subscription) {
   if (const auto verdict = judge_follower(replica->log().outline(), request))
     return correct(subscription, *verdict);
 
+  if (request.got_damage) replica->log().cool_all();
   subscription.replica = replica;
   subscription.sent_end = request.log_end;
   replica->add_observer(subscription);
   leadership->on_follower_attached(hello_.node, hello_.broker_epoch.value_or(BrokerEpoch{}),
-                                   {request.log_end, request.flushed_end});
+                                   {request.log_end, request.flushed_end}, has_backlog_);
   enqueue(subscription);
   note_high_watermark(subscription);
 }
@@ -149,7 +186,7 @@ void Feeder::detach(Subscription& subscription) {
   Replica* replica = std::exchange(subscription.replica, nullptr);
   if (replica == nullptr) return;
   replica->remove_observer(subscription);
-  replica->leadership()->on_follower_detached(hello_.node, channel_.last_received());
+  replica->leadership()->on_follower_detached(hello_.node, last_heard_);
 }
 
 void Feeder::correct(Subscription& subscription, const LeaderUpdate::Verdict& verdict) {
@@ -206,8 +243,13 @@ void Feeder::pump() {
   for (bool first = had_room;
        (first || has_room()) && !catch_up_queue_.empty() && reads_in_flight_ < most_cold_reads;
        first = false) {
+    if (!pacer_.may_send(context_.loop.now())) {
+      resume_catch_up_.arm_within(10ms);
+      break;
+    }
     feed_next(catch_up_queue_);
   }
+  if (catch_up_queue_.empty() && reads_in_flight_ == 0) admit_follower();
   if (outgoing_ != LeaderUpdate{}) send();
 }
 
@@ -225,6 +267,7 @@ void Feeder::feed(Subscription& subscription) {
                              lifetime_.guard([this, handle](Result<LogSlice> slice) {
                                on_read(handle, std::move(slice));
                              }));
+  if (subscription.reading) keep_waiting(subscription, true);
 }
 
 void Feeder::on_read(std::int64_t handle, Result<LogSlice> slice) {
@@ -233,10 +276,14 @@ void Feeder::on_read(std::int64_t handle, Result<LogSlice> slice) {
   Subscription* subscription = attached(handle);
   if (subscription == nullptr) return;
   subscription->reading = false;
-  if (!slice || slice->records.empty()) {
+  const bool has_failed = !slice || slice->records.empty();
+  keep_waiting(*subscription, has_failed);
+  if (has_failed) {
     failed_reads_.push_back(handle);
     return retry_reads_.arm_within(250ms);
   }
+  if (subscription->sent_end < subscription->replica->high_watermark())
+    pacer_.note_sent(slice->records.size());
   subscription->sent_end = slice->end;
   add_feed(*subscription, std::move(slice->records));
   enqueue(*subscription);

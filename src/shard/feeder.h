@@ -40,6 +40,7 @@ class Feeder final : private ChannelHandler {
     bool queued = false;
     bool noted_for_high_watermark = false;
     bool reading = false;
+    bool kept_waiting = false;
   };
 
   void on_frame(Bytes frame) override;
@@ -62,6 +63,9 @@ class Feeder final : private ChannelHandler {
   void add_feed(Subscription& subscription, Payload records);
   void send();
   void on_silence_check();
+  void set_quiet(bool is_quiet);
+  void keep_waiting(Subscription& subscription, bool is_waiting) const;
+  void admit_follower();
 
   ShardContext& context_;
   const ReplicaTable& replicas_;
@@ -78,6 +82,17 @@ class Feeder final : private ChannelHandler {
   std::vector<std::int64_t> high_watermark_only_;
   std::vector<std::int64_t> failed_reads_;
   std::size_t reads_in_flight_ = 0;
+  CatchUpPacer pacer_;
+
+  // By the attentive clock.
+  Instant opened_;
+  Instant last_heard_;
+  bool awaits_answer_ = false;  // To a keepalive.
+  bool is_quiet_ = false;
+
+  // A follower that returns joins no ISR until it has been sent the backlog of every partition, or
+  // for the lag time. It would be slow to confirm new writes meanwhile.
+  bool has_backlog_ = true;
 
   LeaderUpdate outgoing_;
   std::size_t outgoing_bytes_ = 0;
@@ -85,6 +100,7 @@ class Feeder final : private ChannelHandler {
   EndOfTurn pump_soon_;
   Timer send_high_watermarks_;
   Timer retry_reads_;
+  Timer resume_catch_up_;
   Timer silence_check_;
   Lifetime lifetime_;
 };

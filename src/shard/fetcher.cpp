@@ -3,18 +3,34 @@
 #include "base/ranges.h"
 
 namespace paceline {
+namespace {
 
-Fetcher::Fetcher(ShardContext& context, Source source, std::int64_t& serial)
+constexpr Duration retry_delay = 250ms;
+
+}  // namespace
+
+Fetcher::Fetcher(ShardContext& context, ReplicaOwner& owner, Source source, std::int64_t& serial)
     : context_(context),
+      owner_(owner),
       source_(source),
       serial_(serial),
       dialer_(context.loop, peer_endpoint_of(*context.image.find_broker(source.broker)),
               {.silence_limit = 5 * longest_keepalive_interval}, *this),
+      patience_(context.handover_timeout),
+      last_contact_(context.attentive.now()),
       send_soon_(context.loop, [this] { send(); }),
       retry_(context.loop, [this] { announce_all(); }) {}
 
 Fetcher::~Fetcher() {
   for (auto& [id, follow] : follows_) follow.replica.remove_observer(follow);
+}
+
+bool Fetcher::has_lost_its_leader() {
+  if (dialer_.last_received() > last_received_) {
+    last_received_ = dialer_.last_received();
+    last_contact_ = context_.attentive.now();
+  }
+  return !is_idle() && context_.attentive.now() - last_contact_ >= patience_;
 }
 
 void Fetcher::follow(Replica& replica) {
@@ -36,12 +52,14 @@ void Fetcher::Follow::on_replica_event(ReplicaEvent event) {
 
 void Fetcher::announce(Follow& follow) {
   if (!dialer_.is_open() || follow.handle) return;
+  if (follow.replica.condition() == ReplicaCondition::full) return retry_.arm_within(retry_delay);
   follow.handle = next_handle_++;
   follow.has_news = false;
   by_handle_[*follow.handle] = &follow;
   const Log& log = follow.replica.log();
   outgoing_.follows.push_back({*follow.handle, follow.replica.id(), follow.leader_epoch,
-                               log.epochs().last_epoch(), log.end(), log.progress().flushed_end});
+                               log.epochs().last_epoch(), log.end(), log.progress().flushed_end,
+                               std::exchange(follow.got_damage, false)});
   send_soon_.request();
 }
 
@@ -73,6 +91,7 @@ Hello Fetcher::introduce() {
 
 Result<> Fetcher::on_open(const HelloReply& reply) {
   if (reply.node != source_.broker) return failure("node {} answers there", reply.node);
+  patience_ = from_millis(reply.patience_ms);
   complained_ = false;
   was_open_ = true;
   context_.note_contact(source_.broker, false);
@@ -101,37 +120,41 @@ Result<> Fetcher::on_message(const Bytes& frame) {
 Result<> Fetcher::on_update(const LeaderUpdate& update) {
   if (update == LeaderUpdate{}) dialer_.send(FollowerUpdate{});
   for (const auto& feed : update.feeds) {
-    if (Follow** follow = find_in(by_handle_, feed.handle)) TRY(store(**follow, feed));
+    if (Follow** follow = find_in(by_handle_, feed.handle)) store(**follow, feed);
   }
   for (const auto& verdict : update.corrections) {
     Follow** found = find_in(by_handle_, verdict.handle);
     if (found == nullptr) continue;
-    if (raw(verdict.offset) < 0) return failure("a verdict with a negative offset");
+    if (raw(verdict.offset) < 0 || raw(verdict.offset) > INT64_MAX / 2)
+      return failure("a verdict with an impossible offset");
     Follow& follow = **found;
     withdraw(follow);
-    if (const Result<> corrected = follow.replica.correct(verdict); !corrected)
-      context_.fail(corrected.error());
-    announce(follow);
+    Replica& replica = follow.replica;
+    if (const Result<> corrected = replica.correct(verdict); !corrected) {
+      owner_.close_now(replica, corrected.error());
+    } else {
+      announce(follow);
+    }
   }
   return {};
 }
 
-Result<> Fetcher::store(Follow& follow, const LeaderUpdate::Feed& feed) {
+void Fetcher::store(Follow& follow, const LeaderUpdate::Feed& feed) {
   Replica& replica = follow.replica;
   for (Bytes records = feed.records.flatten(); !records.empty();) {
     const Result<> staged = stage(follow, records);
     const Result<> written = replica.write_staged();
     replica.log().release_buffers();
-    TRY(staged);
-    if (!written) {
-      // Its neighbours on this stream may be on a disk that works.
-      withdraw(follow);
-      retry_.arm_within(500ms);
-      return {};
+    if (staged && written) continue;
+    if (!staged) {
+      context_.complain(replica.name(), staged.error());
+      follow.got_damage = true;
     }
+    // The trouble is this partition's, so its neighbours on the stream go on.
+    withdraw(follow);
+    return retry_.arm_within(retry_delay);
   }
   replica.raise_high_watermark(std::min(feed.high_watermark, replica.log().end()));
-  return {};
 }
 
 // Takes as many batches off the front of `records` as the log can stage.
@@ -143,8 +166,7 @@ Result<> Fetcher::stage(Follow& follow, Bytes& records) {
     if (!batch || !batch->checksum_matches() || batch->header.base_offset != log.end() ||
         batch->header.last_offset_delta < 0 || batch->header.leader_epoch > follow.leader_epoch ||
         batch->header.leader_epoch < log.epochs().last_epoch()) {
-      return failure("it sent a damaged batch for offset {} of {}", log.end(),
-                     follow.replica.name());
+      return failure("broker {} sent a damaged batch for offset {}", source_.broker, log.end());
     }
     records = records.from(batch->header.size);
     log.stage(std::move(*batch), now);

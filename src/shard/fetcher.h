@@ -18,12 +18,15 @@ class Fetcher final : private DialerHandler {
   };
 
   // `serial` is shared by the shard's fetchers, and numbers their connections.
-  Fetcher(ShardContext& context, Source source, std::int64_t& serial);
+  Fetcher(ShardContext& context, ReplicaOwner& owner, Source source, std::int64_t& serial);
   ~Fetcher() override;
 
   // Until the replica's role ends.
   void follow(Replica& replica);
   bool is_idle() const { return follows_.empty(); }
+
+  // Call it with each pulse.
+  bool has_lost_its_leader();
 
  private:
   struct Follow final : ReplicaObserver {
@@ -35,6 +38,7 @@ class Fetcher final : private DialerHandler {
     LeaderEpoch leader_epoch{};
     std::optional<std::int64_t> handle;  // Set while the leader knows about it.
     bool has_news = false;
+    bool got_damage = false;
   };
 
   Hello introduce() override;
@@ -43,7 +47,7 @@ class Fetcher final : private DialerHandler {
   void on_down(const Error& reason) override;
 
   Result<> on_update(const LeaderUpdate& update);
-  Result<> store(Follow& follow, const LeaderUpdate::Feed& feed);
+  void store(Follow& follow, const LeaderUpdate::Feed& feed);
   Result<> stage(Follow& follow, Bytes& records);
   void announce(Follow& follow);
   void announce_all();
@@ -51,6 +55,7 @@ class Fetcher final : private DialerHandler {
   void send();
 
   ShardContext& context_;
+  ReplicaOwner& owner_;
   Source source_;
   std::int64_t& serial_;
   Dialer dialer_;
@@ -63,6 +68,10 @@ class Fetcher final : private DialerHandler {
   std::vector<std::int64_t> with_news_;
   bool complained_ = false;
   bool was_open_ = false;
+
+  Duration patience_;
+  Instant last_received_;
+  Instant last_contact_;  // By the attentive clock.
 
   EndOfTurn send_soon_;
 

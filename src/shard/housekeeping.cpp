@@ -9,6 +9,8 @@ constexpr std::string_view retention_interval = "log.retention.check.interval.ms
 constexpr std::string_view checkpoint_interval = "log.flush.offset.checkpoint.interval.ms";
 constexpr std::string_view watermark_interval = "replica.high.watermark.checkpoint.interval.ms";
 
+constexpr Duration probe_interval = 2s;
+
 }  // namespace
 
 Housekeeping::Housekeeping(ShardContext& context, const ReplicaTable& replicas)
@@ -16,7 +18,9 @@ Housekeeping::Housekeeping(ShardContext& context, const ReplicaTable& replicas)
       replicas_(replicas),
       retention_(context.loop, [this] { apply_retention(); }),
       checkpoint_(context.loop, [this] { checkpoint(); }),
-      watermarks_(context.loop, [this] { save_watermarks(); }) {
+      watermarks_(context.loop, [this] { save_watermarks(); }),
+      probe_(context.loop, [this] { probe_directories(); }) {
+  if (context.index == 0) probe_.arm(probe_interval);
   const SettingLayers settings = context.settings.layers();
   retention_.arm(settings.millis(retention_interval));
   checkpoint_.arm(settings.millis(checkpoint_interval));
@@ -41,24 +45,40 @@ void Housekeeping::checkpoint() {
   checkpoint_.arm(context_.settings.layers().millis(checkpoint_interval));
 }
 
+// Files that are open go on working in a directory that has been removed or unmounted.
+void Housekeeping::probe_directories() {
+  for (LogDirectory& directory : context_.directories) {
+    if (directory.has_failed || !being_probed_.insert(directory.path()).second) continue;
+    context_.loop.compute(
+        [&disk = context_.disk, path = directory.path()] { return probe_directory(disk, path); },
+        lifetime_.guard([this, &directory](const Result<>& probed) {
+          being_probed_.erase(directory.path());
+          if (!probed) context_.fail_directory(directory, probed.error());
+        }));
+  }
+  probe_.arm(probe_interval);
+}
+
 void Housekeeping::save_watermarks() {
   HighWatermarks marks;
   for (const auto& [id, replica] : replicas_) {
     if (replica->high_watermark() > Offset{0})
       marks.partitions.push_back({id, replica->high_watermark()});
   }
-  if (marks == saved_) {
+  const auto home = std::ranges::find(context_.directories, false, &LogDirectory::has_failed);
+  if (marks == saved_ || home == context_.directories.end()) {
     if (on_finished_) return std::exchange(on_finished_, nullptr)();
     return watermarks_.arm(context_.settings.layers().millis(watermark_interval));
   }
   saved_ = marks;
   saving_ = true;
   context_.loop.compute(
-      [&disk = context_.disk, directory = context_.settings.log_directories.front(),
-       shard = context_.index,
+      [&disk = context_.disk, directory = home->path(), shard = context_.index,
        marks = std::move(marks)] { return save_high_watermarks(disk, directory, shard, marks); },
-      lifetime_.guard([this](const Result<>& saved) {
+      lifetime_.guard([this, &directory = *home](const Result<>& saved) {
         saving_ = false;
+        if (!saved && is_disk_failure(saved.error()))
+          context_.fail_directory(directory, saved.error());
         if (!saved) context_.complain("high watermarks", saved.error());
         if (on_finished_) return save_watermarks();
         if (!saved) saved_ = {};
@@ -70,6 +90,7 @@ void Housekeeping::finish(Task done) {
   retention_.cancel();
   checkpoint_.cancel();
   watermarks_.cancel();
+  probe_.cancel();
   on_finished_ = std::move(done);
   if (!saving_) save_watermarks();
 }

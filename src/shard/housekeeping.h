@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "shard/replica_table.h"
 
 namespace paceline {
@@ -16,12 +18,15 @@ class Housekeeping {
   void apply_retention();
   void checkpoint();
   void save_watermarks();
+  void probe_directories();
 
   ShardContext& context_;
   const ReplicaTable& replicas_;
   Timer retention_;
   Timer checkpoint_;
   Timer watermarks_;
+  Timer probe_;
+  std::set<std::string> being_probed_;
   HighWatermarks saved_;
   bool saving_ = false;
   Task on_finished_;

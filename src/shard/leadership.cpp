@@ -1,7 +1,9 @@
 #include "shard/leadership.h"
 
+#include "base/marks.h"
 #include "base/ranges.h"
 #include "metadata/describe_change.h"
+#include "metadata/replica_condition.h"
 
 namespace paceline {
 namespace {
@@ -17,7 +19,7 @@ Leadership::Leadership(ShardContext& context, Replica& replica, const PartitionR
     : context_(context),
       replica_(replica),
       leader_({context.self, record, replica.log().progress(), replica.high_watermark(),
-               context.lag_limit, context.loop.now()}),
+               context.lag_limit, context.attentive.now()}),
       write_soon_(context.loop, [this] { write_pending(); }),
       release_soon_(context.loop, [this] { replica_.log().release_buffers(); }),
       tick_(context.loop, [this] { on_tick(); }) {
@@ -31,6 +33,7 @@ Refusable<> Leadership::check_min_isr(Acks acks) const {
   const std::size_t usable =
       context_.has_controller ? record.isr.size() : leader_.connected_isr_size();
   if (std::cmp_greater_equal(usable, record.min_isr)) return {};
+  if (leader_.has_min_isr()) reached(Mark::refused_without_quorum);
   return refuse(ErrorCode::not_enough_replicas,
                 "{} has {} in-sync replicas within reach, and min.insync.replicas is {}.",
                 replica_.name(), usable, record.min_isr);
@@ -58,7 +61,11 @@ Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
   Log& log = replica_.log();
   BatchHeader header = write.batch.header;
   TRY(check_min_isr(write.acks));
-  if (const auto earlier = TRY(log.producers().check(header, log.end() == Offset{0}))) {
+  const bool start_was_refused =
+      context_.refused_starts.holds_back(replica_.id(), header, context_.loop.now());
+  const auto checked = log.producers().check(header, log.end() == Offset{0} || start_was_refused);
+  if (!checked && start_was_refused) reached(Mark::second_batch_held_behind_refused_first);
+  if (const auto earlier = TRY(checked)) {
     // The retry is answered as the first try would have been, and no sooner.
     header.base_offset = earlier->base_offset;
     header.max_timestamp = earlier->max_timestamp;
@@ -107,7 +114,7 @@ void Leadership::on_record(const PartitionRecord& record) {
 
 void Leadership::on_own_log() {
   leader_.on_flush_records(replica_.log().settings().flush_records);
-  leader_.on_own_log(replica_.log().progress(), context_.loop.now());
+  leader_.on_own_log(replica_.log().progress(), now());
   decide();
 }
 
@@ -115,19 +122,22 @@ void Leadership::on_brokers_changed() {
   for (const NodeId id : leader_.record().replicas) {
     if (id == context_.self) continue;
     const Image& image = context_.image;
-    leader_.on_broker(
-        id, image.is_active(id) ? std::optional{image.find_broker(id)->epoch} : std::nullopt);
+    leader_.on_broker(id, may_join_isr(image, leader_.record(), id)
+                              ? std::optional{image.find_broker(id)->epoch}
+                              : std::nullopt);
   }
   decide();
 }
 
-void Leadership::on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log) {
-  leader_.on_follower_attached(follower, process, log, context_.loop.now());
+void Leadership::on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log,
+                                      bool is_busy) {
+  leader_.on_follower_attached(follower, process, log, now());
+  leader_.on_follower_busy(follower, is_busy);
   decide();
 }
 
 void Leadership::on_follower_progress(NodeId follower, LogProgress log) {
-  leader_.on_follower_progress(follower, log, context_.loop.now());
+  leader_.on_follower_progress(follower, log, now());
   decide();
 }
 
@@ -136,8 +146,21 @@ void Leadership::on_follower_detached(NodeId follower, Instant last_heard) {
   decide();
 }
 
+void Leadership::on_follower_quiet(NodeId follower, bool is_quiet) {
+  leader_.on_follower_quiet(follower, is_quiet);
+}
+
+void Leadership::on_follower_kept_waiting(NodeId follower, bool is_waiting) {
+  leader_.on_follower_kept_waiting(follower, is_waiting, now());
+}
+
+void Leadership::on_follower_no_longer_busy(NodeId follower) {
+  leader_.on_follower_busy(follower, false);
+  decide();
+}
+
 void Leadership::decide() {
-  LeaderEffects effects = leader_.decide(context_.loop.now());
+  LeaderEffects effects = leader_.decide(now());
   if (effects.proposal) {
     explain(*effects.proposal);
     context_.propose(std::move(*effects.proposal));
@@ -171,6 +194,18 @@ void Leadership::answer_up_to(Waiters& waiters, Offset end) {
 }
 
 void Leadership::on_tick() {
+  // Below the minimum, catching up is the very thing that commits wait for.
+  if (leader_.has_min_isr() && leader_.high_watermark() < awaited_at_last_tick_)
+    context_.traffic.last_slow_commit = context_.loop.now();
+  awaited_at_last_tick_ = awaiting_commit_.empty() ? Offset{} : awaiting_commit_.back().end;
+
+  if (!context_.has_controller && !check_min_isr(Acks::all)) {
+    for (Waiter& waiter : std::exchange(awaiting_commit_, {})) {
+      waiter.done(refused({ErrorCode::not_enough_replicas_after_append,
+                           "The write is in the leader's log, but too few replicas are within "
+                           "reach to commit it."}));
+    }
+  }
   for (Waiters* waiters : {&awaiting_commit_, &awaiting_own_log_}) {
     for (Waiter& waiter : *waiters) {
       if (waiter.deadline > context_.loop.now()) continue;

@@ -34,9 +34,12 @@ class Leadership {
   void on_record(const PartitionRecord& record);
   void on_own_log();
   void on_brokers_changed();
-  void on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log);
+  void on_follower_attached(NodeId follower, BrokerEpoch process, LogProgress log, bool is_busy);
   void on_follower_progress(NodeId follower, LogProgress log);
-  void on_follower_detached(NodeId follower, Instant last_heard);
+  void on_follower_detached(NodeId follower, Instant last_heard);  // By the attentive clock.
+  void on_follower_quiet(NodeId follower, bool is_quiet);
+  void on_follower_kept_waiting(NodeId follower, bool is_waiting);
+  void on_follower_no_longer_busy(NodeId follower);
 
   // Fails every write that is waiting: it may survive or not, and only the next leader knows.
   void resign();
@@ -63,6 +66,7 @@ class Leadership {
   void explain(const IsrProposal& proposal) const;
   static void answer_up_to(Waiters& waiters, Offset end);
   void on_tick();
+  Instant now() const { return context_.attentive.now(); }
 
   ShardContext& context_;
   Replica& replica_;
@@ -70,6 +74,7 @@ class Leadership {
   std::vector<Write> pending_;
   Waiters awaiting_commit_;
   Waiters awaiting_own_log_;  // acks=1, which waits only if the topic asks for a flush.
+  Offset awaited_at_last_tick_{};
   EndOfTurn write_soon_;
   EndOfTurn release_soon_;
   Timer tick_;

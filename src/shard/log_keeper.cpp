@@ -4,20 +4,28 @@ namespace paceline {
 
 using Lane = FlushQueue::Lane;
 
-LogKeeper::LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Task on_change)
+LogKeeper::LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Handlers handlers)
     : context_(context),
       queue_(queue),
       log_(log),
-      on_change_(std::move(on_change)),
+      handlers_(std::move(handlers)),
+      stall_(context.directory_at(log.location().root).flushes),
       flush_deadline_(context.loop, [this] {
         wants_flush_ = true;
         request(Lane::awaited);
       }) {}
 
+LogKeeper::~LogKeeper() {
+  if (is_awaited_) stall_.end();
+}
+
 void LogKeeper::review() {
   const TopicSettings& settings = log_.settings();
-  wants_checkpoint_ |= log_.rolled_since_checkpoint();
-  wants_flush_ |= log_.progress().safe_end(settings.flush_records) < log_.end();
+  wants_checkpoint_ |= log_.needs_checkpoint();
+  const bool is_awaited = log_.progress().safe_end(settings.flush_records) < log_.end();
+  if (std::exchange(is_awaited_, is_awaited) != is_awaited)
+    is_awaited ? stall_.begin() : stall_.end();
+  wants_flush_ |= is_awaited;
   if (wants_flush_) {
     request(Lane::awaited);
   } else if (wants_checkpoint_) {
@@ -33,11 +41,11 @@ void LogKeeper::checkpoint_if_worthwhile() {
   request(Lane::background);
 }
 
-void LogKeeper::apply_retention() {
+void LogKeeper::apply_retention(bool without_checkpoint) {
   const Offset old_start = log_.start();
-  auto expiry = log_.apply_retention(context_.loop.wall_time());
+  auto expiry = log_.apply_retention(context_.loop.wall_time(), without_checkpoint);
   if (!expiry) {
-    context_.complain(log_.location().directory(), expiry.error());
+    handlers_.on_error(expiry.error());
   } else {
     if (!expiry->unlinked.empty()) {
       context_.loop.offload([files = std::move(expiry->unlinked)]() mutable { files.clear(); },
@@ -48,7 +56,7 @@ void LogKeeper::apply_retention() {
       request(Lane::background);
     }
   }
-  if (log_.start() != old_start) on_change_();
+  if (log_.start() != old_start) handlers_.on_change();
 }
 
 void LogKeeper::flush_all(Task done) {
@@ -89,17 +97,19 @@ bool LogKeeper::start(Task finished) {
 
 void LogKeeper::finish(const FlushJob& job) {
   // Still marked as running, so that this log is never flushed again.
-  if (job.outcome == FlushJob::Outcome::sync_failed) return context_.fail(job.error);
+  if (job.outcome == FlushJob::Outcome::sync_failed)
+    return handlers_.on_error({job.error.message, std::errc::io_error});
   running_ = false;
+  stall_.note_progress();
   log_.finish_flush(job);
-  if (job.outcome != FlushJob::Outcome::done)
-    context_.complain(log_.location().directory(), job.error);
+  if (job.outcome != FlushJob::Outcome::done) handlers_.on_error(job.error);
   if (job.outcome == FlushJob::Outcome::not_started) return flush_deadline_.arm_within(100ms);
 
-  on_change_();
-  if (job.checkpoint && std::exchange(retention_waits_, false) &&
-      job.outcome == FlushJob::Outcome::done && log_.checkpoint_is_committed()) {
-    apply_retention();
+  handlers_.on_change();
+  if (job.checkpoint && std::exchange(retention_waits_, false)) {
+    const bool did_not_fit = job.outcome != FlushJob::Outcome::done && is_out_of_space(job.error);
+    if (did_not_fit || (job.outcome == FlushJob::Outcome::done && log_.checkpoint_is_committed()))
+      apply_retention(did_not_fit);
   }
   if (on_all_flushed_ && !has_unflushed() && !wants_checkpoint_)
     return std::exchange(on_all_flushed_, nullptr)();

@@ -9,17 +9,24 @@ namespace paceline {
 // Decides when one log is flushed, checkpointed and trimmed.
 class LogKeeper {
  public:
-  // `on_change` is called when the flushed end or the log start has moved.
-  LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Task on_change);
+  struct Handlers {
+    Task on_change;  // The flushed end or the log start has moved.
+    Callback<const Error&> on_error;
+  };
+  LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Handlers handlers);
+  ~LogKeeper();
 
   // After each write, and when the topic's settings change.
   void review();
 
-  void apply_retention();
+  void apply_retention(bool without_checkpoint = false);
   void checkpoint_if_worthwhile();
 
   // `done` runs once everything is durable.
   void flush_all(Task done);
+
+  // For when the log is closed before that.
+  Task take_flush_waiter() { return std::exchange(on_all_flushed_, nullptr); }
 
  private:
   void request(FlushQueue::Lane lane);
@@ -30,13 +37,15 @@ class LogKeeper {
   ShardContext& context_;
   FlushQueue& queue_;
   Log& log_;
-  Task on_change_;
+  Handlers handlers_;
+  StallGauge& stall_;
   Timer flush_deadline_;
 
   bool wants_flush_ = false;
   bool wants_checkpoint_ = false;
   bool retention_waits_ = false;
   bool running_ = false;
+  bool is_awaited_ = false;
   std::array<bool, 2> queued_{};  // By lane.
   Task on_all_flushed_;
   Lifetime lifetime_;

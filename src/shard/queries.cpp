@@ -20,7 +20,7 @@ ErrorCode code_for(const Error& error) {
 std::expected<Replica*, ErrorCode> Queries::find_leader(const Addressee& to) const {
   Replica* replica = find_replica(replicas_, to.partition);
   if (replica == nullptr) {
-    // If we should lead it, its log could not be created.
+    // If we should lead it, its log is closed.
     const PartitionRecord* record = context_.image.find_partition(to.partition);
     const bool is_ours = record != nullptr && record->leader == context_.self;
     return std::unexpected(is_ours ? ErrorCode::kafka_storage_error
@@ -63,7 +63,8 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
         (allowance < BatchHeader::encoded_size && !is_first))
       continue;
 
-    if (!log.is_hot(query.offset) && ++cold_reads > most_cold_reads_per_fetch) continue;
+    const bool is_hot = log.is_hot(query.offset);
+    if (!is_hot && ++cold_reads > most_cold_reads_per_fetch) continue;
 
     replica.read(
         {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},
@@ -78,9 +79,8 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
         });
     // A cold read has not answered yet, so it is charged the most that it could return.
     const std::size_t used =
-        log.is_hot(query.offset)
-            ? answer.records.size()
-            : std::min<std::size_t>(allowance, log.files_at(query.offset).summary.size);
+        is_hot ? answer.records.size()
+               : std::min<std::size_t>(allowance, log.segment_size_at(query.offset));
     max_bytes -= std::min(used, max_bytes);
   }
   all.seal();
@@ -115,14 +115,18 @@ void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAn
   const OffsetAnswer nothing{is_settled ? ErrorCode::none : ErrorCode::offset_not_available};
   auto segment = replica.log().files_at(time);
   if (!segment) return done(nothing);
+  const Offset base = segment->summary.base;
   context_.loop.compute(
       [&disk = context_.disk, files = std::move(*segment), time] {
         return find_by_time(disk, files, time);
       },
-      [role = replica.role(), visible_end = replica.high_watermark(), nothing,
+      [&replica, base, role = replica.role(), visible_end = replica.high_watermark(), nothing,
        done = std::move(done)](const Result<std::optional<TimedOffset>>& found) mutable {
         if (role.expired()) return done({ErrorCode::not_leader_or_follower});
-        if (!found) return done({code_for(found.error())});
+        if (!found) {
+          replica.on_read_error(base, found.error());
+          return done({code_for(found.error())});
+        }
         const auto& record = *found;
         if (!record || record->offset >= visible_end) return done(nothing);
         done({ErrorCode::none, record->offset, record->timestamp, record->epoch});

@@ -1,15 +1,23 @@
 #include "shard/replica.h"
 
+#include <ranges>
+
 #include "base/marks.h"
 #include "shard/leadership.h"
 
 namespace paceline {
 
-Replica::Replica(ShardContext& context, FlushQueue& flushes, std::unique_ptr<Log> log,
-                 Offset high_watermark)
+Replica::Replica(ShardContext& context, ReplicaOwner& owner, FlushQueue& flushes,
+                 std::unique_ptr<Log> log, Offset high_watermark)
     : context_(context),
+      owner_(owner),
       log_(std::move(log)),
-      keeper_(context, flushes, *log_, [this] { on_log_progress(ReplicaEvent::flushed); }),
+      directory_(context.directory_at(log_->location().root)),
+      keeper_(context, flushes, *log_,
+              {.on_change = [this] { on_log_progress(ReplicaEvent::flushed); },
+               .on_error = [this](const Error& error) { on_log_error(error); }}),
+      condition_(log_->is_damaged() ? ReplicaCondition::damaged : ReplicaCondition::sound),
+      producers_(log_->producers().size()),
       high_watermark_(std::clamp(high_watermark, log_->start(), log_->end())) {
   log_->note_committed(high_watermark_);
 }
@@ -26,8 +34,8 @@ bool Replica::apply(const PartitionRecord& record) {
   if (leadership_) leadership_->on_record(record);
   // With no leader the log stands still, so the report stays true for the whole leader epoch.
   if (record.isr.empty() && record.elr.empty()) {
-    context_.report(
-        {id(), record.leader_epoch, log_->epochs().entries(), log_->start(), log_->end()});
+    context_.report(LogReport{id(), record.leader_epoch, log_->epochs().entries(), log_->start(),
+                              log_->end(), high_watermark_});
   }
   return is_new_role;
 }
@@ -49,16 +57,103 @@ void Replica::resign() {
 }
 
 Result<> Replica::write_staged() {
-  Result<> written = log_->write_staged(context_.loop.wall_time());
-  if (!written) context_.complain(name(), written.error());
+  const std::size_t bytes = log_->staged_bytes();
+  Result<> written = bytes > 0 ? directory_.claim(bytes) : Result<>{};
+  if (written) {
+    written = log_->write_staged(context_.loop.wall_time());
+  } else {
+    log_->discard_staged();
+  }
+  if (!written) {
+    lacks_room_ |= is_out_of_space(written.error());
+    on_log_error(written.error());
+  } else if (leadership_) {
+    context_.traffic.bytes_appended += bytes;
+  }
   keeper_.review();
   on_log_progress(ReplicaEvent::appended);
   return written;
 }
 
 void Replica::on_log_progress(ReplicaEvent event) {
+  const std::size_t producers = log_->producers().size();
+  if (const std::size_t before = std::exchange(producers_, producers); producers > before)
+    owner_.on_producers_added(producers - before);
+  review_condition();
   notify(event);
   if (leadership_) leadership_->on_own_log();
+}
+
+void Replica::on_log_error(const Error& error) {
+  if (is_out_of_space(error)) {
+    directory_.note_full();
+    owner_.on_disk_full();
+  }
+  if (is_out_of_space(error) || is_out_of_descriptors(error))
+    return context_.complain(name(), error);
+  owner_.close(*this, error, std::nullopt);
+}
+
+void Replica::review_condition() {
+  ReplicaCondition condition =
+      log_->is_damaged() ? ReplicaCondition::damaged : ReplicaCondition::sound;
+  if (lacks_room_) condition = ReplicaCondition::full;
+  if (std::exchange(condition_, condition) != condition)
+    context_.report(ConditionReport{id(), condition});
+}
+
+std::uint64_t Replica::evict_producers_down_to(std::size_t count) {
+  const std::uint64_t evicted = log_->evict_producers_down_to(count);
+  producers_ = log_->producers().size();
+  return evicted;
+}
+
+void Replica::on_room() {
+  lacks_room_ = false;
+  review_condition();
+}
+
+void Replica::on_read_error(Offset offset, const Error& error) {
+  // Retention may have taken the segment meanwhile. The reader finds that out when it retries.
+  if (offset < log_->start()) return;
+  if (!is_unreadable(error) && !is_missing(error) && error.code != std::errc{})
+    return on_log_error(error);
+  reached(Mark::damage_found_by_read);
+  suspect_damage(offset);
+}
+
+void Replica::suspect_damage(Offset offset) {
+  if (offset < log_->start() || offset >= log_->end()) return;
+  log_->suspect_damage(offset);
+  review_condition();
+  owner_.on_suspicion(*this);
+}
+
+void Replica::suspect_index(Offset offset) {
+  if (offset < log_->start()) return;
+  log_->suspect_index(offset);
+  owner_.on_suspicion(*this);
+}
+
+void Replica::finish_survey(const Survey& survey) {
+  constexpr std::size_t most_lines = 10;
+  const std::vector<Hole> found = log_->finish_survey(survey);
+  for (const Hole& hole : found | std::views::take(most_lines)) {
+    context_.logger.error("{}: offsets {} to {} are damaged in {}: {}", name(), hole.from.offset,
+                          hole.to.offset - 1, survey.segment.log_path, hole.problem);
+  }
+  if (survey.needs_index)
+    context_.logger.info("{}: rebuilding the index {}", name(), survey.segment.index_path);
+  if (!survey.holes.empty()) owner_.on_holes(*this);
+  keeper_.review();
+  review_condition();
+}
+
+Offset Replica::fill_hole(Offset offset, const Bytes& records) {
+  const auto filled = log_->fill_hole(offset, records, context_.loop.wall_time());
+  if (!filled) on_log_error(filled.error());
+  keeper_.review();
+  return filled.value_or(offset);
 }
 
 void Replica::raise_high_watermark(Offset offset) {
@@ -93,25 +188,36 @@ Result<> Replica::correct(const LeaderUpdate::Verdict& verdict) {
   high_watermark_ = std::clamp(high_watermark_, log_->start(), log_->end());
   log_->note_committed(high_watermark_);
   keeper_.review();
+  review_condition();
+  if (log_->is_damaged()) owner_.on_suspicion(*this);
   return {};
 }
 
 void Replica::read(const ReadBounds& bounds, Callback<Result<LogSlice>> done) {
-  if (log_->is_hot(bounds.from)) return done(log_->read_hot(bounds));
-  context_.loop.compute([&disk = context_.disk, segment = log_->files_at(bounds.from),
-                         bounds] { return read_cold(disk, segment, bounds); },
-                        [this, role = role(), generation = log_->generation(),
-                         done = std::move(done)](Result<LogSlice> slice) mutable {
-                          if (role.expired() || generation != log_->generation()) {
-                            return done(std::unexpected(Error{"the replica's role changed",
-                                                              std::errc::operation_canceled}));
-                          }
-                          // Retention may have taken the segment meanwhile. The caller finds that
-                          // out when it retries.
-                          if (!slice && !is_missing(slice.error()))
-                            context_.complain(name(), slice.error());
-                          done(std::move(slice));
-                        });
+  if (log_->is_hot(bounds.from)) {
+    Result<LogSlice> slice = log_->read_hot(bounds);
+    if (!slice) on_read_error(bounds.from, slice.error());
+    return done(std::move(slice));
+  }
+  directory_.reads.begin();
+  context_.loop.compute(
+      [&disk = context_.disk, segment = log_->files_at(bounds.from), bounds] {
+        return read_cold(disk, segment, bounds);
+      },
+      [this, &stall = directory_.reads, role = role(), log = log_->watch(), from = bounds.from,
+       done = std::move(done)](Result<LogSlice> slice) mutable {
+        stall.end();
+        if (role.expired() || log.expired()) {
+          return done(
+              std::unexpected(Error{"the replica's role changed", std::errc::operation_canceled}));
+        }
+        if (!slice) {
+          on_read_error(from, slice.error());
+        } else if (slice->met_damaged_index) {
+          suspect_index(from);
+        }
+        done(std::move(slice));
+      });
 }
 
 void Replica::notify(ReplicaEvent event) {

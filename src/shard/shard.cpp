@@ -1,18 +1,17 @@
 #include "shard/shard.h"
 
 #include "base/ranges.h"
+#include "metadata/replica_condition.h"
 #include "metadata/shard_of.h"
 
 namespace paceline {
 
 Shard::Shard(const ShardContext::Setup& setup)
     : context_(setup),
-      retry_creation_(setup.loop,
-                      [this] {
-                        for (const PartitionId id : std::exchange(uncreated_, {}))
-                          apply_partition(id);
-                      }),
+      store_(context_, [this](PartitionId id) { apply_partition(id); }),
+      replicas_(store_.table()),
       watches_(replicas_),
+      repairs_(context_, replicas_),
       queries_(context_, replicas_) {}
 
 bool Shard::owns(std::string_view topic, std::int32_t index) const {
@@ -26,12 +25,8 @@ Result<PartitionOffsets> Shard::open_logs(const std::vector<LogLocation>& logs,
       std::make_shared<const TopicSettings>(TopicSettings::from(context_.settings.layers()));
   for (const LogLocation& location : logs) {
     if (!owns(location.topic, location.id.index)) continue;
-    auto log = TRY(Log::open(context_.files, location, settings, loop().wall_time()));
-    for (const std::string& repair : log->take_repairs())
-      context_.logger.warn("{}: {}", location.directory(), repair);
     const Offset* mark = find_in(high_watermarks, location.id);
-    replicas_[location.id] = std::make_unique<Replica>(context_, flushes_, std::move(log),
-                                                       mark != nullptr ? *mark : Offset{0});
+    TRY(store_.recover(location, settings, mark != nullptr ? *mark : Offset{0}));
   }
   return log_ends();
 }
@@ -45,13 +40,24 @@ PartitionOffsets Shard::log_ends() const {
 void Shard::apply(const ImageUpdate& update) {
   context_.image = update.image;
   if (stopped_) return;
-  if (!housekeeping_) housekeeping_.emplace(context_, replicas_);
+  const bool is_first = !housekeeping_;
+  if (is_first) {
+    housekeeping_.emplace(context_, replicas_);
+    store_.begin_upkeep();
+  }
   const MetadataDelta* delta = update.delta.get();
 
-  if (delta == nullptr || !delta->removed_topics.empty()) remove_unassigned();
+  if (delta == nullptr || !delta->removed_topics.empty()) {
+    store_.remove_unassigned();
+    std::erase_if(topic_settings_,
+                  [&](const auto& entry) { return image().find_topic(entry.first) == nullptr; });
+  }
   apply_settings(update);
   if (delta == nullptr) {
-    image().for_each_partition([&](const PartitionRecord& record) { apply_partition(record.id); });
+    const bool may_be_hidden =
+        is_first && std::ranges::any_of(context_.directories, &LogDirectory::has_failed);
+    image().for_each_partition(
+        [&](const PartitionRecord& record) { apply_partition(record.id, may_be_hidden); });
   } else {
     for (const PartitionRecord& record : delta->partitions) apply_partition(record.id);
     if (!delta->brokers.empty()) {
@@ -63,25 +69,18 @@ void Shard::apply(const ImageUpdate& update) {
   std::erase_if(fetchers_, [](const auto& entry) { return entry.second.is_idle(); });
 }
 
-void Shard::remove_unassigned() {
-  std::erase_if(replicas_, [&](const auto& entry) {
-    const PartitionRecord* record = image().find_partition(entry.first);
-    if (record != nullptr && contains(record->replicas, context_.self)) return false;
-    remove(*entry.second);
-    return true;
-  });
-  std::erase_if(topic_settings_,
-                [&](const auto& entry) { return image().find_topic(entry.first) == nullptr; });
-}
-
-void Shard::remove(Replica& replica) {
-  replica.resign();
-  const auto retired = retire_log(context_.disk, replica.log().location());
-  if (!retired) return context_.complain(replica.name(), retired.error());
-  loop().compute([&disk = context_.disk, path = *retired] { return disk.remove(path); },
-                 [&logger = context_.logger](const Result<>& removed) {
-                   if (!removed) logger.warn("{}", removed.error().message);
-                 });
+ShardVitals Shard::pulse() {
+  context_.attentive.pulse();
+  ShardVitals vitals;
+  for (const LogDirectory& directory : context_.directories) {
+    if (directory.has_failed) continue;
+    vitals.disk_stalled_for = std::max(
+        {vitals.disk_stalled_for, directory.flushes.stalled_for(), directory.reads.stalled_for()});
+  }
+  for (auto& [source, fetcher] : fetchers_) {
+    if (fetcher.has_lost_its_leader()) vitals.unreachable_leaders.push_back(source.broker);
+  }
+  return vitals;
 }
 
 Log::Settings Shard::settings_of(const Topic& topic) {
@@ -108,14 +107,25 @@ void Shard::apply_settings(const ImageUpdate& update) {
   for (const TopicRecord& record : update.delta->topics) refresh(*image().find_topic(record.id));
 }
 
-void Shard::apply_partition(PartitionId id) {
+void Shard::apply_partition(PartitionId id, bool may_be_hidden) {
   const PartitionRecord* record = image().find_partition(id);
-  if (record == nullptr || !contains(record->replicas, context_.self)) return;
+  if (stopped_ || record == nullptr || !contains(record->replicas, context_.self)) return;
   const Topic& topic = *image().find_topic(id.topic);
   if (!owns(topic.name, id.index)) return;
-  Replica* replica = find_replica(replicas_, id);
-  if (replica == nullptr) replica = create(topic, id);
-  if (replica == nullptr || !replica->apply(*record)) return;
+  Replica* replica = store_.find_or_open(*record, topic, settings_of(topic), may_be_hidden);
+  const ReplicaCondition recorded = condition_of(*record, context_.self);
+  const ReplicaCondition actual =
+      replica != nullptr ? replica->condition() : ReplicaCondition::offline;
+  if (actual != recorded) context_.report(ConditionReport{id, actual});
+  if (replica == nullptr) return;
+  // It takes no role yet: the store relies on a record that shows it offline being the last word.
+  if (recorded == ReplicaCondition::offline) return replica->resign();
+  if (record->leader == context_.self &&
+      replica->log().epochs().last_epoch() > record->leader_epoch) {
+    return store_.close_now(*replica,
+                            {"its log holds a leader epoch that the controller has not reached"});
+  }
+  if (!replica->apply(*record)) return;
 
   if (record->leader == context_.self) {
     for (const auto& [follower, feeder] : feeders_) feeder->on_role(id);
@@ -124,27 +134,13 @@ void Shard::apply_partition(PartitionId id) {
   }
 }
 
-Replica* Shard::create(const Topic& topic, PartitionId id) {
-  const auto& roots = context_.settings.log_directories;
-  const LogLocation location{
-      roots[(id.topic.low + static_cast<std::size_t>(id.index)) % roots.size()], topic.name, id};
-  auto log = Log::create(context_.files, location, settings_of(topic), loop().wall_time());
-  if (!log) {
-    context_.complain(image().name_of(id), log.error());
-    uncreated_.insert(id);
-    retry_creation_.arm_within(1s);
-    return nullptr;
-  }
-  return (replicas_[id] = std::make_unique<Replica>(context_, flushes_, std::move(*log), Offset{0}))
-      .get();
-}
-
 void Shard::follow(Replica& replica, const Topic& topic, NodeId leader) {
   const BrokerRecord& broker = *image().find_broker(leader);
   const auto shard_count = static_cast<std::size_t>(broker.description.shard_count);
   const Fetcher::Source source{leader, broker.epoch,
                                shard_of(topic.name, replica.id().index, shard_count)};
-  fetchers_.try_emplace(source, context_, source, stream_serial_).first->second.follow(replica);
+  fetchers_.try_emplace(source, context_, store_, source, stream_serial_)
+      .first->second.follow(replica);
 }
 
 void Shard::note_contact(NodeId broker, bool lost) {
@@ -164,19 +160,34 @@ bool Shard::expects_failover() const {
 }
 
 void Shard::append(PartitionId partition, Append request, Callback<AppendResult> done) {
+  if (const BatchHeader& header = request.batch.header; RefusedStarts::is_start(header)) {
+    done = [this, partition, header, done = std::move(done)](AppendResult result) mutable {
+      if (result) {
+        context_.refused_starts.note_accepted(partition, header);
+      } else {
+        context_.refused_starts.note_refused(partition, header, loop().now());
+      }
+      done(std::move(result));
+    };
+  }
   const auto leader = queries_.find_leader({partition});
   if (!leader) return done(std::unexpected(BatchRefusal{{leader.error()}}));
   (*leader)->leadership()->append(std::move(request), std::move(done));
 }
 
-void Shard::accept_follower(const Hello& hello, std::unique_ptr<Socket> socket) {
+void Shard::accept_peer(const Hello& hello, std::unique_ptr<Socket> socket) {
   const BrokerRecord* broker = image().find_broker(hello.node);
-  // A follower whose registration we have not seen yet tries again in a moment.
+  // A peer whose registration we have not seen yet tries again in a moment.
   if (stopped_ || broker == nullptr || hello.node == context_.self ||
       hello.broker_epoch != broker->epoch || hello.shard < 0 ||
       hello.shard >= broker->description.shard_count) {
     return;
   }
+  if (hello.purpose == PeerPurpose::repair) return repairs_.accept(hello, std::move(socket));
+  accept_follower(hello, std::move(socket));
+}
+
+void Shard::accept_follower(const Hello& hello, std::unique_ptr<Socket> socket) {
   // One process of a follower, through one stream, speaks for each of its replicas.
   const std::pair key{hello.node, hello.shard};
   const auto* current = find_in(feeders_, key);
@@ -194,13 +205,16 @@ void Shard::accept_follower(const Hello& hello, std::unique_ptr<Socket> socket) 
                                            [this, key] { feeders_.erase(key); });
 }
 
-void Shard::stop(Callback<PartitionOffsets> done) {
+void Shard::stop(Callback<Result<PartitionOffsets>> done) {
   stopped_ = true;
-  retry_creation_.cancel();
+  store_.end_upkeep();
   for (const auto& [id, replica] : replicas_) replica->resign();
   feeders_.clear();
   fetchers_.clear();
-  const Join all([this, done = std::move(done)]() mutable { done(log_ends()); });
+  const Join all([this, done = std::move(done)]() mutable {
+    if (store_.has_closed_logs()) return done(failure("some logs are offline"));
+    done(log_ends());
+  });
   if (housekeeping_) housekeeping_->finish(all.branch());
   for (const auto& [id, replica] : replicas_) replica->keeper().flush_all(all.branch());
   all.seal();

@@ -1,16 +1,21 @@
 #pragma once
 
-#include <set>
-
 #include "shard/commit_watches.h"
 #include "shard/feeder.h"
 #include "shard/fetcher.h"
 #include "shard/housekeeping.h"
 #include "shard/leadership.h"
 #include "shard/queries.h"
-#include "storage/data_directories.h"
+#include "shard/repair_server.h"
+#include "shard/replica_store.h"
 
 namespace paceline {
+
+// A shard's answer when the control loop takes its pulse.
+struct ShardVitals {
+  Duration disk_stalled_for{};
+  std::vector<NodeId> unreachable_leaders;
+};
 
 // The partitions of one loop. It turns metadata into replicas, roles and replication streams. Every
 // member but the constructor must be called on that loop.
@@ -30,6 +35,9 @@ class Shard {
 
   CommitWatches& watches() { return watches_; }
 
+  ShardVitals pulse();
+  void on_directory_failed(const std::string& path) { store_.on_directory_failed(path); }
+
   // Recovers those of the logs that belong to this shard, and returns where they end.
   Result<PartitionOffsets> open_logs(const std::vector<LogLocation>& logs,
                                      const PartitionOffsets& high_watermarks);
@@ -39,35 +47,34 @@ class Shard {
 
   void append(PartitionId partition, Append request, Callback<AppendResult> done);
 
-  void accept_follower(const Hello& hello, std::unique_ptr<Socket> socket);
+  // A follower, or a replica that needs repair.
+  void accept_peer(const Hello& hello, std::unique_ptr<Socket> socket);
 
   // Gives up every role and flushes every log. Metadata is still taken, for clients to be told.
-  void stop(Callback<PartitionOffsets> done);
+  // It fails if some log could not be flushed.
+  void stop(Callback<Result<PartitionOffsets>> done);
 
  private:
   bool owns(std::string_view topic, std::int32_t index) const;
-  void remove_unassigned();
-  void remove(Replica& replica);
+  void accept_follower(const Hello& hello, std::unique_ptr<Socket> socket);
   void apply_settings(const ImageUpdate& update);
   Log::Settings settings_of(const Topic& topic);
-  void apply_partition(PartitionId id);
-  Replica* create(const Topic& topic, PartitionId id);
+  void apply_partition(PartitionId id, bool may_be_hidden = false);
   void follow(Replica& replica, const Topic& topic, NodeId leader);
   PartitionOffsets log_ends() const;
 
   ShardContext context_;
-  FlushQueue flushes_;
-  ReplicaTable replicas_;
+  ReplicaStore store_;
+  const ReplicaTable& replicas_;
   std::map<Uuid, Log::Settings> topic_settings_;
   std::pair<std::vector<Property>, std::vector<Property>> cluster_defaults_;  // Behind those.
-  std::set<PartitionId> uncreated_;  // Their logs could not be created, and are tried again.
-  Timer retry_creation_;
 
   // These observe replicas, so they come after them and are destroyed first.
   std::map<std::pair<NodeId, std::int32_t>, std::unique_ptr<Feeder>>
       feeders_;  // By follower and its shard.
   std::map<Fetcher::Source, Fetcher> fetchers_;
   CommitWatches watches_;
+  RepairServer repairs_;
 
   Queries queries_;
   std::optional<Housekeeping>

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <deque>
+
 #include "base/logger.h"
 #include "config/node_settings.h"
-#include "io/loop.h"
 #include "metadata/image.h"
+#include "replication/refused_starts.h"
 #include "replication/reports.h"
+#include "shard/catch_up_pacer.h"
+#include "shard/log_directory.h"
 #include "storage/file_cache.h"
 
 namespace paceline {
@@ -12,18 +16,22 @@ namespace paceline {
 // On a replication stream. The leader's lag time may call for more.
 inline constexpr Duration longest_keepalive_interval = 1s;
 
+// How often the control loop takes each shard's pulse.
+inline Duration pulse_interval(const NodeSettings& settings) {
+  return std::min<Duration>(settings.handover_timeout() / 2, 500ms);
+}
+
 // What a shard has to say to the rest of the node. It is called on the shard's loop.
 class ShardOutlet {
  public:
   virtual ~ShardOutlet() = default;
-  virtual void send_to_controller(std::vector<IsrProposal> proposals,
-                                  std::vector<LogReport> logs) = 0;
+  virtual void send_to_controller(Reports reports) = 0;
 
   // A stream from that broker has just broken, or works again. Every shard is told.
   virtual void note_contact(NodeId broker, bool lost) = 0;
 
-  // The disk can no longer be trusted, so the node must stop and leave its replicas to take over.
-  virtual void fail(const Error& reason) = 0;
+  // That disk can no longer be trusted. Every shard is told, unless the node stops for it.
+  virtual void fail_directory(const std::string& path, const Error& reason) = 0;
 };
 
 // What the parts of one shard share.
@@ -49,18 +57,26 @@ class ShardContext {
   const std::size_t index;
   const std::size_t count;
   const Duration lag_limit;
+  const Duration handover_timeout;
+  const std::size_t most_producers;
+  AttentiveClock attentive;
+  std::deque<LogDirectory> directories;  // In the order of log.dirs.
   FileCache files;
   Image image;  // Empty until this process is registered.
   bool has_controller = true;
+  CommitTraffic traffic;
+  RefusedStarts refused_starts;
 
   BrokerEpoch broker_epoch() const { return image.find_broker(self)->epoch; }
+  LogDirectory& directory_at(const std::string& path);
 
   // Gathered until the end of the turn.
   void propose(IsrProposal proposal);
   void report(const LogReport& report);
+  void report(const ConditionReport& report);
 
   void note_contact(NodeId broker, bool lost) { outlet_.note_contact(broker, lost); }
-  void fail(const Error& reason);
+  void fail_directory(LogDirectory& directory, const Error& reason);
 
   // A few megabytes of requests can hold minutes of decompression. Past this turn's share,
   // compressed batches are sent back to be retried, so that everyone else is still served.
@@ -72,8 +88,7 @@ class ShardContext {
 
  private:
   ShardOutlet& outlet_;
-  std::vector<IsrProposal> proposals_;
-  std::vector<LogReport> reports_;
+  Reports reports_;
   EndOfTurn send_soon_;
   std::optional<Instant> last_complaint_;
   std::size_t decompressed_ = 0;

@@ -8,64 +8,84 @@ namespace {
 
 constexpr std::size_t cold_seek_window = 8 * kib;
 
-BatchCursor cursor_near(Disk& disk, const File& file, const SegmentFiles& segment,
-                        const std::function<bool(const Boundary&)>& is_before) {
-  const SegmentSummary& summary = segment.summary;
-  const auto entry = search_index(disk, segment.index_path, summary.indexed, is_before).boundary;
-  if (entry && entry->position < summary.size) {
-    BatchCursor cursor(file, *entry, summary.size, cold_seek_window);
+BatchCursor cursor_at(const File& file, const SegmentFiles& segment, const IndexHit& hit) {
+  if (hit.boundary && hit.boundary->position < segment.summary.size) {
+    BatchCursor cursor = segment.cursor(file, *hit.boundary, cold_seek_window);
     if (cursor.header()) return cursor;
   }
-  return {file, {summary.base}, summary.size, cold_seek_window};
+  return segment.cursor(file, {segment.summary.base}, cold_seek_window);
 }
 
-Result<Boundary> seek_offset(Disk& disk, const File& file, const SegmentFiles& segment,
-                             Offset offset) {
-  return cursor_near(disk, file, segment,
-                     [&](const Boundary& entry) { return entry.offset <= offset; })
-      .seek([&](const BatchHeader& batch, const Boundary&) { return batch.end_offset() > offset; });
+// It checks each batch that it passes, since a damaged length would lead it astray.
+Result<Found> seek_offset(Disk& disk, const File& file, const SegmentFiles& segment,
+                          Offset offset) {
+  const IndexHit hit = search_index(disk, segment.index_path, segment.summary.indexed,
+                                    [&](const Boundary& entry) { return entry.offset <= offset; });
+  BatchCursor cursor = cursor_at(file, segment, hit);
+  Found found{.start = cursor.here(), .met_damaged_index = hit.met_damage};
+  for (; !cursor.at_end() && found.start.offset < offset; found.start = cursor.here()) {
+    const auto passed = TRY(cursor.step());
+    if (cursor.here().offset <= offset) continue;
+    if (const Hole* hole = std::get_if<Hole>(&passed)) found.hole = *hole;
+    break;
+  }
+  return found;
 }
 
 }  // namespace
 
-Result<Boundary> find_by_offset(Disk& disk, const SegmentFiles& segment, Offset offset) {
+BatchCursor SegmentFiles::cursor(const File& file, Boundary start, std::size_t window_size) const {
+  BatchCursor cursor(file, start, summary.size, window_size);
+  cursor.expect(summary.end, epochs);
+  return cursor;
+}
+
+Result<Found> find_by_offset(Disk& disk, const SegmentFiles& segment, Offset offset) {
   return seek_offset(disk, *TRY(disk.open(segment.log_path, OpenMode::existing)), segment, offset);
 }
 
 Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBounds& bounds) {
   reached(Mark::cold_read);
   const auto file = TRY(disk.open(segment.log_path, OpenMode::existing));
-  const Boundary start = TRY(seek_offset(disk, *file, segment, bounds.from));
-  BatchCursor cursor(*file, start, segment.summary.size, bounds.max_bytes);
-  const BatchHeader first = TRY(BatchCursor(*file, start, segment.summary.size, 0).header());
+  const Found found = TRY(seek_offset(disk, *file, segment, bounds.from));
+  if (found.hole) return std::unexpected(Error{found.hole->problem, std::errc::bad_message});
+  const Boundary start = found.start;
+  BatchCursor cursor = segment.cursor(*file, start, 0);
+  const BatchHeader first = TRY(cursor.header());
   if (first.size > bounds.max_bytes && !bounds.at_least_one) return LogSlice{{}, bounds.from};
 
   // Batches that one window brought lie side by side, so they go out as one buffer.
   const std::size_t most = std::max(bounds.max_bytes, first.size);
-  const Bytes window =
-      TRY(cursor.bytes_here(std::min<std::size_t>(most, segment.summary.size - start.position)));
+  auto whole =
+      cursor.bytes_here(std::min<std::size_t>(most, segment.summary.size - start.position));
+  const Bytes window = whole ? *whole : TRY(cursor.bytes_here(first.size));
   const auto taken = [&] { return cursor.here().position - start.position; };
-  while (taken() + BatchHeader::encoded_size <= window.size()) {
-    const auto next = cursor.header();
-    if (next && (next->end_offset() > bounds.limit || taken() + next->size > window.size())) break;
-    const auto batch = cursor.checked_batch();
-    if (!batch && taken() == 0) return std::unexpected(batch.error());
-    if (!batch) break;
+  // The first batch is checked before its header is believed, or damage there could look like a
+  // batch that lies past the limit.
+  for (auto batch = Result<Batch>{TRY(cursor.checked_batch())};
+       batch && batch->header.end_offset() <= bounds.limit; batch = cursor.checked_batch()) {
     cursor.skip(batch->header);
+    if (cursor.at_end() || taken() + BatchHeader::encoded_size > window.size()) break;
+    const auto next = cursor.header();
+    if (!next || taken() + next->size > window.size()) break;
   }
-  return LogSlice{Payload{window.slice(0, taken())}, std::max(bounds.from, cursor.here().offset)};
+  return LogSlice{Payload{window.slice(0, taken())}, std::max(bounds.from, cursor.here().offset),
+                  found.met_damaged_index};
 }
 
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,
                                                 Timestamp target) {
   const auto file = TRY(disk.open(segment.log_path, OpenMode::existing));
-  BatchCursor cursor = cursor_near(disk, *file, segment, [&](const Boundary& entry) {
-    return entry.max_timestamp_before < target;
-  });
-  TRY(cursor.seek(
-      [&](const BatchHeader& batch, const Boundary&) { return batch.max_timestamp >= target; }));
-  if (cursor.at_end()) return std::nullopt;
-  const Batch batch = TRY(cursor.checked_batch());
+  BatchCursor cursor = cursor_at(
+      *file, segment,
+      search_index(disk, segment.index_path, segment.summary.indexed,
+                   [&](const Boundary& entry) { return entry.max_timestamp_before < target; }));
+  Batch batch;
+  for (;; cursor.skip(batch.header)) {
+    if (cursor.at_end()) return std::nullopt;
+    batch = TRY(cursor.checked_batch());
+    if (batch.header.max_timestamp >= target) break;
+  }
   auto records = RecordReader::open(batch);
   if (!records) return failure("{}", records.error().message);
   while (const auto record = records->next()) {

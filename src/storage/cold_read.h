@@ -12,6 +12,9 @@ struct SegmentFiles {
   std::string log_path;
   std::string index_path;
   SegmentSummary summary;
+  EpochHistory epochs;
+
+  BatchCursor cursor(const File& file, Boundary start, std::size_t window_size) const;
 };
 
 struct ReadBounds {
@@ -25,6 +28,7 @@ struct ReadBounds {
 struct LogSlice {
   Payload records;
   Offset end{};
+  bool met_damaged_index = false;
 };
 
 struct TimedOffset {
@@ -40,7 +44,13 @@ Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBo
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,
                                                 Timestamp target);
 
-// The start of the batch that holds `offset`.
-Result<Boundary> find_by_offset(Disk& disk, const SegmentFiles& segment, Offset offset);
+struct Found {
+  Boundary start;
+  std::optional<Hole> hole;  // If the offset lies in this, `start` is where the hole starts.
+  bool met_damaged_index = false;
+};
+
+// The start of the batch that holds `offset`. Damage before that batch does not get in the way.
+Result<Found> find_by_offset(Disk& disk, const SegmentFiles& segment, Offset offset);
 
 }  // namespace paceline

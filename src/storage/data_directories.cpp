@@ -39,6 +39,12 @@ Result<std::optional<Uuid>> marked_topic(Disk& disk, const LogLocation& location
   return std::nullopt;
 }
 
+// As opposed to a directory that is not ours to use, which is a mistake that must stop the start.
+bool is_the_systems(const Error& error) {
+  return error.code != std::errc{} && error.code != std::errc::not_supported &&
+         !is_out_of_descriptors(error);
+}
+
 // With no identity there is no telling whose the records are, and unknown topics get deleted.
 Result<> check_unused(Disk& disk, const std::string& path) {
   for (const DirectoryEntry& entry : TRY(disk.list(path))) {
@@ -59,7 +65,13 @@ Result<> check_unused(Disk& disk, const std::string& path) {
 Result<DataDirectories> DataDirectories::open(Disk& disk, const std::vector<std::string>& paths,
                                               NodeId node, Random& random) {
   DataDirectories all(disk);
-  for (const std::string& path : paths) TRY(all.add(path, node, random));
+  for (const std::string& path : paths) {
+    const Result<> added = all.add(path, node, random);
+    if (added) continue;
+    if (!is_the_systems(added.error()) || all.failures_.size() + 1 == paths.size())
+      return std::unexpected(added.error());
+    all.note_failure(path, added.error());
+  }
   return all;
 }
 
@@ -120,23 +132,35 @@ Result<> DataDirectories::join(const std::string& cluster_id) {
   return {};
 }
 
-Result<std::vector<LogLocation>> DataDirectories::find_logs(Logger& logger) const {
+Result<std::vector<LogLocation>> DataDirectories::find_logs_in(const std::string& path,
+                                                               Logger& logger) const {
+  std::vector<LogLocation> logs;
+  for (const DirectoryEntry& entry : TRY(disk_->list(path))) {
+    auto log = parse_log_name(path, entry);
+    if (!log) {
+      if (entry.name.ends_with(deleted_suffix)) TRY(disk_->remove(path + "/" + entry.name));
+    } else if (const auto topic = TRY(marked_topic(*disk_, *log))) {
+      log->id.topic = *topic;
+      logs.push_back(std::move(*log));
+    } else {
+      logger.warn("{} does not say which topic it belongs to, and is left alone", log->directory());
+    }
+  }
+  return logs;
+}
+
+Result<std::vector<LogLocation>> DataDirectories::find_logs(Logger& logger) {
   std::map<PartitionId, LogLocation> logs;
   for (const Directory& directory : directories_) {
-    for (const DirectoryEntry& entry : TRY(disk_->list(directory.path))) {
-      auto log = parse_log_name(directory.path, entry);
-      if (!log) {
-        if (entry.name.ends_with(deleted_suffix))
-          TRY(disk_->remove(directory.path + "/" + entry.name));
-      } else if (const auto topic = TRY(marked_topic(*disk_, *log))) {
-        log->id.topic = *topic;
-        if (const auto [other, is_new] = logs.emplace(log->id, *log); !is_new) {
-          return failure("{} and {} are the same partition", other->second.directory(),
-                         log->directory());
-        }
-      } else {
-        logger.warn("{} does not say which topic it belongs to, and is left alone",
-                    log->directory());
+    const auto found = find_logs_in(directory.path, logger);
+    if (!found && is_the_systems(found.error())) {
+      note_failure(directory.path, found.error());
+      continue;
+    }
+    for (const LogLocation& log : TRY(found)) {
+      if (const auto [other, is_new] = logs.emplace(log.id, log); !is_new) {
+        return failure("{} and {} are the same partition", other->second.directory(),
+                       log.directory());
       }
     }
   }
@@ -150,7 +174,7 @@ std::optional<BrokerEpoch> DataDirectories::clean_stop_epoch(
     const PartitionOffsets& log_ends) const {
   const auto stop = read_sealed<CleanStop>(
       *disk_, fmt::format("{}/{}", directories_.front().path, clean_stop_name));
-  if (!stop) return std::nullopt;
+  if (!stop || !failures_.empty()) return std::nullopt;
   for (const auto& [partition, end] : stop->log_ends) {
     const auto found = log_ends.find(partition);
     if ((found == log_ends.end() ? Offset{0} : found->second) != end) return std::nullopt;
@@ -160,19 +184,29 @@ std::optional<BrokerEpoch> DataDirectories::clean_stop_epoch(
 
 Result<> DataDirectories::record_clean_stop(BrokerEpoch epoch,
                                             const PartitionOffsets& log_ends) const {
+  if (!failures_.empty()) return failure("the directory {} has failed", failures_.begin()->first);
   CleanStop stop{.epoch = epoch};
   for (const auto& [partition, end] : log_ends) stop.log_ends.push_back({partition, end});
   return write_sealed(*disk_, directories_.front().path, clean_stop_name, stop);
 }
 
-PartitionOffsets load_high_watermarks(Disk& disk, const std::string& directory) {
+Result<> probe_directory(Disk& disk, const std::string& path) {
+  const auto identity = disk.open(fmt::format("{}/{}", path, identity_name), OpenMode::existing);
+  if (identity || is_out_of_descriptors(identity.error())) return {};
+  return std::unexpected(identity.error());
+}
+
+PartitionOffsets load_high_watermarks(Disk& disk, const std::vector<std::string>& directories) {
   PartitionOffsets marks;
-  for (const DirectoryEntry& entry : disk.list(directory).value_or(std::vector<DirectoryEntry>{})) {
-    if (!entry.name.starts_with(watermarks_prefix) || entry.name.ends_with(temporary_suffix))
-      continue;
-    const auto file = read_sealed<HighWatermarks>(disk, directory + "/" + entry.name);
-    for (const auto& [partition, mark] : file.value_or(HighWatermarks{}).partitions) {
-      marks[partition] = std::max(marks[partition], mark);
+  for (const std::string& directory : directories) {
+    for (const DirectoryEntry& entry :
+         disk.list(directory).value_or(std::vector<DirectoryEntry>{})) {
+      if (!entry.name.starts_with(watermarks_prefix) || entry.name.ends_with(temporary_suffix))
+        continue;
+      const auto file = read_sealed<HighWatermarks>(disk, directory + "/" + entry.name);
+      for (const auto& [partition, mark] : file.value_or(HighWatermarks{}).partitions) {
+        marks[partition] = std::max(marks[partition], mark);
+      }
     }
   }
   return marks;
@@ -186,7 +220,19 @@ Result<> save_high_watermarks(Disk& disk, const std::string& directory, std::siz
 Result<std::string> retire_log(Disk& disk, const LogLocation& location) {
   std::string retired = fmt::format("{}/{}.{}{}", location.root, location.id.topic.to_string(),
                                     location.id.index, deleted_suffix);
-  TRY(disk.rename(location.directory(), retired));
+  // A log that could never be created may have the name of another topic's directory.
+  TRY(disk.open(location.topic_marker(), OpenMode::existing));
+  const Result<> renamed = disk.rename(location.directory(), retired);
+  // A new name can take space, and a full disk is when deleting matters most.
+  if (!renamed && is_out_of_space(renamed.error())) {
+    for (const DirectoryEntry& entry : TRY(disk.list(location.directory()))) {
+      if (!entry.name.ends_with(topic_marker_suffix))
+        TRY(disk.remove(location.directory() + "/" + entry.name));
+    }
+    TRY(disk.remove(location.directory()));
+    return retired;
+  }
+  TRY(renamed);
   return retired;
 }
 

@@ -14,6 +14,7 @@ namespace paceline {
 inline constexpr std::string_view segment_suffix = ".log";
 inline constexpr std::string_view index_suffix = ".idx";
 inline constexpr std::string_view checkpoint_suffix = ".checkpoint";
+inline constexpr std::string_view damage_marker_suffix = ".damaged";
 inline constexpr std::string_view topic_marker_suffix = ".topic";
 inline constexpr std::string_view temporary_suffix = ".tmp";
 inline constexpr std::string_view deleted_suffix = ".deleted";
@@ -29,6 +30,8 @@ struct LogLocation {
   // An empty file. With the topic's id in its name, there is no content that a power cut could
   // tear.
   std::string topic_marker() const;
+
+  std::string flush_mark() const { return directory() + "/flushed"; }
 };
 
 std::optional<Offset> offset_in_name(std::string_view name, std::string_view suffix);

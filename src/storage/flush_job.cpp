@@ -5,11 +5,6 @@
 namespace paceline {
 namespace {
 
-bool is_shortage(const Error& error) {
-  return error.code == std::errc::too_many_files_open ||
-         error.code == std::errc::too_many_files_open_in_system;
-}
-
 // What is missing was deleted after the job was made, and no longer matters.
 Result<> unless_missing(const Result<>& result) {
   return !result && is_missing(result.error()) ? Result<>{} : result;
@@ -32,7 +27,7 @@ void FlushJob::run(Disk& disk) {
   Result<> result = sync_all(disk, *this);
   files.clear();
   if (!result) {
-    outcome = is_shortage(result.error()) ? Outcome::not_started : Outcome::sync_failed;
+    outcome = is_out_of_descriptors(result.error()) ? Outcome::not_started : Outcome::sync_failed;
   } else {
     if (checkpoint)
       result = write_whole_file(disk, checkpoint->temporary_path, checkpoint->content.view());

@@ -34,6 +34,7 @@ struct FlushJob {
   std::vector<Target> files;
   std::vector<std::string> directories;
   std::optional<Checkpoint> checkpoint;
+  Bytes mark;  // What to note once it is done, if there is no checkpoint.
 
   Outcome outcome = Outcome::not_started;
   Error error;

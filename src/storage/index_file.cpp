@@ -25,14 +25,24 @@ std::array<std::uint8_t, entry_size> encode_entry(const Boundary& boundary) {
   return bytes;
 }
 
-std::optional<Boundary> read_entry(const File& file, std::uint32_t entry) {
-  std::array<std::uint8_t, entry_size> bytes{};
-  if (!file.read(position_of(entry), bytes)) return std::nullopt;
+std::optional<Boundary> decode_entry(ByteView bytes) {
   const Boundary boundary{Offset{load_big_endian<std::int64_t>(bytes.data())},
                           load_big_endian<std::uint32_t>(&bytes[16]),
                           Timestamp{load_big_endian<std::int64_t>(&bytes[8])}};
-  if (encode_entry(boundary) != bytes) return std::nullopt;
+  if (!std::ranges::equal(encode_entry(boundary), bytes)) return std::nullopt;
   return boundary;
+}
+
+std::optional<Boundary> read_entry(const File& file, std::uint32_t entry) {
+  std::array<std::uint8_t, entry_size> bytes{};
+  if (!file.read(position_of(entry), bytes)) return std::nullopt;
+  return decode_entry(bytes);
+}
+
+std::shared_ptr<File> open_index(Disk& disk, const std::string& path) {
+  const auto file = disk.open(path, OpenMode::existing);
+  std::array<std::uint8_t, header.size()> start{};
+  return file && (*file)->read(0, start) && as_text(start) == header ? *file : nullptr;
 }
 
 }  // namespace
@@ -48,18 +58,35 @@ Result<> write_index(Disk& disk, const std::string& path, std::uint32_t kept,
   return file->write(kept == 0 ? 0 : position_of(kept), {&view, 1});
 }
 
+bool index_is_sound(Disk& disk, const std::string& path, std::uint32_t count) {
+  if (count == 0) return true;
+  const auto file = open_index(disk, path);
+  constexpr std::uint32_t entries_per_read = 4096;
+  for (std::uint64_t first = 0; first < count; first += entries_per_read) {
+    const Bytes bytes =
+        Bytes::uninitialised(std::min<std::uint64_t>(entries_per_read, count - first) * entry_size);
+    if (!file || !file->read(position_of(static_cast<std::uint32_t>(first)), bytes.writable()))
+      return false;
+    for (std::size_t at = 0; at < bytes.size(); at += entry_size) {
+      if (!decode_entry(bytes.view().subspan(at, entry_size))) return false;
+    }
+  }
+  return true;
+}
+
 IndexHit search_index(Disk& disk, const std::string& path, std::uint32_t count,
                       const std::function<bool(const Boundary&)>& is_before) {
   IndexHit hit;
   if (count == 0) return hit;
-  const auto file = disk.open(path, OpenMode::existing);
-  std::array<std::uint8_t, header.size()> start{};
-  if (!file || !(*file)->read(0, start) || as_text(start) != header) return hit;
+  const auto file = open_index(disk, path);
+  if (!file) return {.met_damage = true};
   for (std::uint32_t end = count; hit.entries_up_to_it < end;) {
     const std::uint32_t middle = hit.entries_up_to_it + ((end - hit.entries_up_to_it) / 2);
-    if (const auto entry = read_entry(**file, middle); entry && is_before(*entry)) {
-      hit = {entry, middle + 1};
+    const auto entry = read_entry(*file, middle);
+    if (entry && is_before(*entry)) {
+      hit = {entry, middle + 1, hit.met_damage};
     } else {
+      hit.met_damage |= !entry;
       end = middle;
     }
   }

@@ -19,13 +19,20 @@ struct Boundary {
   Timestamp max_timestamp_before = no_timestamp;  // Within this segment.
 };
 
+// A segment this small is read whole in a few calls, and is not worth a second file.
+inline constexpr std::size_t smallest_indexed_size = 64 * kib;
+
 // Writes `added` after the first `kept` entries. Readers are told the count, so the rest may stay.
 Result<> write_index(Disk& disk, const std::string& path, std::uint32_t kept,
                      std::span<const Boundary> added);
 
+// Whether all of the first `count` entries can be read.
+bool index_is_sound(Disk& disk, const std::string& path, std::uint32_t count);
+
 struct IndexHit {
   std::optional<Boundary> boundary;
   std::uint32_t entries_up_to_it = 0;
+  bool met_damage = false;
 };
 
 // The last of the first `count` entries that `is_before` holds for. It must hold for a prefix.

@@ -1,5 +1,7 @@
 #include "storage/log.h"
 
+#include <ranges>
+
 #include "base/marks.h"
 #include "storage/sealed_file.h"
 
@@ -24,25 +26,36 @@ Result<> set_aside_stranger(Disk& disk, const LogLocation& location) {
 }  // namespace
 
 Result<std::unique_ptr<Log>> Log::create(FileCache& files, LogLocation location, Settings settings,
-                                         Timestamp now) {
+                                         Timestamp now, std::size_t most_producers) {
   TRY(set_aside_stranger(files.disk(), location));
   TRY(files.disk().make_directory(location.directory()));
   TRY(files.disk().open(location.topic_marker(), OpenMode::or_create));
-  return open(files, std::move(location), std::move(settings), now);
+  return open(files, std::move(location), std::move(settings), now, most_producers);
 }
 
 Result<std::unique_ptr<Log>> Log::open(FileCache& files, LogLocation location, Settings settings,
-                                       Timestamp now) {
-  LogContents contents = TRY(recover_log(files, location, settings->index_interval, now));
-  return std::make_unique<Log>(files, std::move(location), std::move(settings),
-                               std::move(contents));
+                                       Timestamp now, std::size_t most_producers) {
+  LogContents contents =
+      TRY(recover_log(files, location, {settings->index_interval, most_producers, now}));
+  auto log = std::make_unique<Log>(files, std::move(location), std::move(settings),
+                                   std::move(contents), most_producers);
+  TRY(log->drop_vanished_tail(now));
+  return log;
 }
 
-Log::Log(FileCache& files, LogLocation location, Settings settings, LogContents contents)
+Log::Log(FileCache& files, LogLocation location, Settings settings, LogContents contents,
+         std::size_t most_producers)
     : files_(files),
       location_(std::move(location)),
       settings_(std::move(settings)),
-      contents_(std::move(contents)) {}
+      contents_(std::move(contents)),
+      most_producers_(most_producers),
+      flush_mark_(files, location_.flush_mark()) {}
+
+SegmentFiles Log::files_of(const Segment& segment) const {
+  return {segment.path(), segment.index_path(), segment.summary(),
+          contents_.epochs.between(segment.base(), segment.end())};
+}
 
 Segment& Log::segment_at(Offset offset) const {
   INVARIANT(offset >= start() && staged_.empty(), "offset {} is not in the log", offset);
@@ -67,13 +80,24 @@ Result<> Log::write_staged(Timestamp now) {
   if (written && is_small) just_written_.swap(staged_);
   staged_.clear();
   if (!written) {
-    contents_.epochs.truncate(end());
-    const bool rewound = contents_.producers.rewind(end());
-    INVARIANT(rewound, "more was staged than the producer table can undo");
+    discard_staged();
     // Whole batches in that tail would be taken for records at the next start.
     has_torn_tail_ = !active().trim_file();
   }
   return written;
+}
+
+std::size_t Log::staged_bytes() const {
+  std::size_t bytes = 0;
+  for (const Batch& batch : staged_) bytes += batch.bytes.size();
+  return bytes;
+}
+
+void Log::discard_staged() {
+  staged_.clear();
+  contents_.epochs.truncate(end());
+  const bool rewound = contents_.producers.rewind(end());
+  INVARIANT(rewound, "more was staged than the producer table can undo");
 }
 
 Result<> Log::write_to_segments(Timestamp now) {
@@ -111,7 +135,7 @@ std::size_t Log::how_many_fit(std::span<const Batch> batches, Timestamp now) con
 // If a power cut kept only a second segment's name, the first would seem to have expired.
 Result<> Log::anchor_first_segment() {
   if (contents_.segments.size() > 1 || contents_.flushed_end > start()) return {};
-  return disk().sync_directory(location_.directory());
+  return sync_names(disk(), location_);
 }
 
 Result<> Log::roll() {
@@ -119,25 +143,40 @@ Result<> Log::roll() {
   active().save_index();
   TRY(anchor_first_segment());
   contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
-  directory_dirty_ = rolled_ = true;
+  directory_dirty_ = needs_checkpoint_ = true;
   return {};
 }
 
 Result<> Log::remove_files_of(Segment& segment) {
   segment.file().close();
   directory_dirty_ = true;
+  suspect_indexes_.erase(segment.base());
+  if (contents_.damage.erase(segment.base()) > 0)
+    TRY(disk().remove(location_.file(segment.base(), damage_marker_suffix)));
   TRY(disk().remove(location_.file(segment.base(), index_suffix)));
   return disk().remove(segment.file().path());
 }
 
-Result<> Log::remove_checkpoints_above(Offset offset) {
+Result<> Log::retract_flushes_above(Offset offset) {
   auto& checkpoints = contents_.checkpoints;
-  if (checkpoints.empty() || checkpoints.back() <= offset) return {};
+  if (std::exchange(contents_.has_flush_mark, false)) {
+    flush_mark_.close();
+    TRY(disk().remove(flush_mark_.path()));
+    needs_checkpoint_ = true;  // A checkpoint will say again how much of the rest was flushed.
+  } else if (checkpoints.empty() || checkpoints.back() <= offset) {
+    return {};
+  }
   for (; !checkpoints.empty() && checkpoints.back() > offset; checkpoints.pop_back()) {
     TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
   }
   // One that came back after a power cut would describe records that are no longer these.
-  return disk().sync_directory(location_.directory());
+  return sync_names(disk(), location_);
+}
+
+void Log::begin_cut() {
+  ++generation_;
+  uncut_.renew();
+  release_buffers();
 }
 
 // A socket may still be sending the bytes that are cut here, straight from the page cache. So they
@@ -146,11 +185,17 @@ Result<> Log::remove_checkpoints_above(Offset offset) {
 Result<> Log::truncate(Offset offset, Timestamp now) {
   if (offset >= end()) return {};
   if (offset < start()) return restart_at(offset, std::nullopt);
-  ++generation_;
-  release_buffers();
-  const Segment& holder = segment_at(offset);
-  offset = TRY(find_by_offset(disk(), holder.files(), offset)).offset;
-  TRY(remove_checkpoints_above(offset));
+  begin_cut();
+  Segment& holder = segment_at(offset);
+  holder.cool_all();
+  const Found found = TRY(find_by_offset(disk(), files_of(holder), offset));
+  // Cutting below a hole would give up offsets that may be committed. How much of the hole they
+  // fill shows only when it is repaired, so until then all of its bytes stay.
+  const Boundary cut =
+      found.hole ? Boundary{offset, found.hole->to.position, holder.summary().max_timestamp}
+                 : found.start;
+  offset = cut.offset;
+  TRY(retract_flushes_above(offset));
   TRY(anchor_first_segment());
 
   // Recovery ends each segment where the next begins, so the new file's name makes the cut durable,
@@ -159,20 +204,22 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   const std::string path = location_.file(offset, segment_suffix);
   TRY(disk().open(path + std::string{temporary_suffix}, OpenMode::emptied));
   TRY(disk().rename(path + std::string{temporary_suffix}, path));
-  TRY(disk().sync_directory(location_.directory()));
+  TRY(sync_names(disk(), location_));
 
   auto& segments = contents_.segments;
   const bool removes_files = active().base() > offset;
   for (; active().base() > offset; segments.pop_back()) TRY(remove_files_of(active()));
-  if (removes_files) TRY(disk().sync_directory(location_.directory()));
+  if (removes_files) TRY(sync_names(disk(), location_));
   if (active().base() == offset) {
     TRY(disk().remove(location_.file(offset, index_suffix)));
     segments.pop_back();
   } else {
-    TRY(active().truncate(offset));
+    TRY(active().truncate(cut));
+    if (found.hole) suspect_damage(offset - 1);
   }
   segments.push_back(TRY(create_segment(files_, location_, offset)));
 
+  cut_damage_at(cut);
   has_torn_tail_ = false;
   committed_ = std::min(committed_, offset);
   contents_.flushed_end = std::min(contents_.flushed_end, offset);
@@ -180,40 +227,45 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   contents_.epochs.truncate(offset);
   if (!contents_.producers.rewind(offset)) {
     reached(Mark::producer_state_replayed_on_truncation);
-    contents_.producers = TRY(replay_producers(offset, now));
+    TRY(replay_producers(now));
   }
   return {};
 }
 
-// From the newest checkpoint, which lies at or below `end` by now.
-Result<ProducerTable> Log::replay_producers(Offset end, Timestamp now) const {
-  ProducerTable producers;
+// From the newest checkpoint, which lies at or below the log's end by now.
+Result<> Log::replay_producers(Timestamp now) {
+  ProducerTable& producers = contents_.producers = {};
   Offset from = start();
-  if (!contents_.checkpoints.empty()) {
-    const auto path = location_.file(contents_.checkpoints.back(), checkpoint_suffix);
-    if (const auto checkpoint = read_sealed<LogCheckpoint>(disk(), path)) {
-      producers = ProducerTable(checkpoint->producers);
-      from = std::max(from, checkpoint->end);
-    }
+  // If one is damaged, the one before it still knows the producers whose records have expired.
+  for (const Offset name : std::views::reverse(contents_.checkpoints)) {
+    const auto checkpoint =
+        read_sealed<LogCheckpoint>(disk(), location_.file(name, checkpoint_suffix));
+    if (!checkpoint) continue;
+    producers = ProducerTable(checkpoint->producers);
+    from = std::max(from, checkpoint->end);
+    break;
   }
-  while (from < end) {
+  while (from < end()) {
     const SegmentFiles segment = files_at(from);
     const auto file = TRY(disk().open(segment.log_path, OpenMode::existing));
-    BatchCursor cursor(*file, TRY(find_by_offset(disk(), segment, from)), segment.summary.size,
-                       16 * kib);
-    TRY(cursor.seek([&](const BatchHeader& batch, const Boundary&) {
-      producers.note_batch(batch, now);
-      return false;
-    }));
+    const Boundary first = TRY(find_by_offset(disk(), segment, from)).start;
+    for (BatchCursor cursor = segment.cursor(*file, first, 256 * kib); !cursor.at_end();) {
+      const auto passed = TRY(cursor.step());
+      if (const auto* batch = std::get_if<BatchHeader>(&passed)) {
+        producers.note_batch(*batch, now);
+        contents_.producers_evicted += producers.keep_within(most_producers_);
+      } else {
+        suspect_damage(from);
+      }
+    }
     from = segment.summary.end;
   }
-  return producers;
+  return {};
 }
 
 Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before) {
-  ++generation_;
-  release_buffers();
-  TRY(remove_checkpoints_above(Offset{-1}));
+  begin_cut();
+  TRY(retract_flushes_above(Offset{-1}));
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
     TRY(remove_files_of(active()));
@@ -222,8 +274,8 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   if (epoch_before) contents_.epochs.note_batch(*epoch_before, offset - 1);
   committed_ = offset;
   has_torn_tail_ = false;
-  rolled_ = true;  // Only a checkpoint can preserve that epoch.
-  return disk().sync_directory(location_.directory());
+  needs_checkpoint_ = true;  // Only a checkpoint can preserve that epoch.
+  return sync_names(disk(), location_);
 }
 
 Result<LogSlice> Log::read_hot(const ReadBounds& bounds) {
@@ -238,7 +290,7 @@ Result<LogSlice> Log::read_hot(const ReadBounds& bounds) {
 
 std::optional<SegmentFiles> Log::files_at(Timestamp time) const {
   for (const auto& segment : contents_.segments) {
-    if (segment->summary().max_timestamp >= time) return segment->files();
+    if (segment->summary().max_timestamp >= time) return files_of(*segment);
   }
   return std::nullopt;
 }

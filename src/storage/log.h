@@ -1,10 +1,14 @@
 #pragma once
 
+#include <set>
+
+#include "base/callback.h"
 #include "config/topic_settings.h"
 #include "replication/partition_leader.h"
 #include "replication/reconcile.h"
 #include "storage/flush_job.h"
 #include "storage/log_recovery.h"
+#include "storage/survey.h"
 
 namespace paceline {
 
@@ -14,11 +18,15 @@ class Log {
  public:
   using Settings = std::shared_ptr<const TopicSettings>;
 
+  // Either holds no more than `most_producers` in memory while it reads the log.
   static Result<std::unique_ptr<Log>> create(FileCache& files, LogLocation location,
-                                             Settings settings, Timestamp now);
+                                             Settings settings, Timestamp now,
+                                             std::size_t most_producers = SIZE_MAX);
   static Result<std::unique_ptr<Log>> open(FileCache& files, LogLocation location,
-                                           Settings settings, Timestamp now);
-  Log(FileCache& files, LogLocation location, Settings settings, LogContents contents);
+                                           Settings settings, Timestamp now,
+                                           std::size_t most_producers = SIZE_MAX);
+  Log(FileCache& files, LogLocation location, Settings settings, LogContents contents,
+      std::size_t most_producers);
 
   const LogLocation& location() const { return location_; }
   const TopicSettings& settings() const { return *settings_; }
@@ -34,8 +42,8 @@ class Log {
   const EpochHistory& epochs() const { return contents_.epochs; }
   const ProducerTable& producers() const { return contents_.producers; }
 
-  // Rises whenever offsets may come to mean other records, so that a job's answer can be discarded.
-  std::uint64_t generation() const { return generation_; }
+  // Expires when offsets may come to mean other records, so that a job's answer can be discarded.
+  std::weak_ptr<const void> watch() const { return uncut_.watch(); }
 
   // Writing. Stage any number of batches up to the limit, then write them in one system call,
   // before doing anything else with the log.
@@ -45,6 +53,8 @@ class Log {
 
   // On failure, `end` tells how many of the batches went in. The log can be used again.
   Result<> write_staged(Timestamp now);
+  std::size_t staged_bytes() const;
+  void discard_staged();
 
   // Small writes stay in memory for followers to be fed from, until this is called.
   void release_buffers() { just_written_ = {}; }
@@ -57,7 +67,8 @@ class Log {
 
   bool is_hot(Offset offset) const { return segment_at(offset).is_hot(offset); }
   Result<LogSlice> read_hot(const ReadBounds& bounds);
-  SegmentFiles files_at(Offset offset) const { return segment_at(offset).files(); }
+  std::size_t segment_size_at(Offset offset) const { return segment_at(offset).size(); }
+  SegmentFiles files_at(Offset offset) const { return files_of(segment_at(offset)); }
   std::optional<SegmentFiles> files_at(Timestamp time) const;
   Timestamp max_timestamp() const;
 
@@ -69,7 +80,7 @@ class Log {
   FlushJob begin_flush(bool with_checkpoint);
   void finish_flush(const FlushJob& job);
   std::uint64_t bytes_since_checkpoint() const { return contents_.bytes_since_checkpoint; }
-  bool rolled_since_checkpoint() const { return rolled_; }
+  bool needs_checkpoint() const { return needs_checkpoint_; }
   bool checkpoint_is_committed() const {
     return !contents_.checkpoints.empty() && contents_.checkpoints.back() <= committed_;
   }
@@ -78,37 +89,80 @@ class Log {
     std::vector<std::shared_ptr<File>> unlinked;  // Closing these frees their space, which is slow.
     bool needs_checkpoint = false;                // More can go after one.
   };
-  Result<Expiry> apply_retention(Timestamp now);
+  // Without a checkpoint, a crash can forget producers whose last batches have expired. That is
+  // only for a disk too full to take one.
+  Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
 
   void expire_producers(Timestamp now, std::int64_t max_idle_millis);
+  // Returns how many, with any that the log has had to evict by itself since the last call.
+  std::uint64_t evict_producers_down_to(std::size_t count);
+
   void cool();
+  void cool_all();
+
+  // Damage. Offsets must lie in [start, end).
+
+  bool is_damaged() const { return !contents_.damage.empty(); }
+
+  // A read failed there. A survey will tell how far the damage reaches.
+  void suspect_damage(Offset offset);
+  void suspect_index(Offset offset) { suspect_indexes_.insert(segment_at(offset).base()); }
+  std::optional<Survey> survey_of_suspect() const;
+
+  // Of the first segment from there on that has a cold part.
+  std::optional<Survey> survey_from(Offset offset) const;
+
+  // Returns the holes that were not known.
+  std::vector<Hole> finish_survey(const Survey& survey);
+
+  // The first that starts at or above `offset`.
+  const Hole* hole_from(Offset offset) const;
+
+  // Writes a peer's batches over the start of the hole at `offset`, as far as they belong there,
+  // and returns the offset reached. The log counts as damaged until it has been flushed.
+  Result<Offset> fill_hole(Offset offset, const Bytes& records, Timestamp now);
 
  private:
   Segment& active() const { return *contents_.segments.back(); }
   Segment& segment_at(Offset offset) const;
   Disk& disk() const { return files_.disk(); }
+  SegmentFiles files_of(const Segment& segment) const;
+  void begin_cut();
 
   Result<> write_to_segments(Timestamp now);
   std::size_t how_many_fit(std::span<const Batch> batches, Timestamp now) const;
   Result<> anchor_first_segment();
   Result<> roll();
 
-  Result<> remove_checkpoints_above(Offset offset);
+  Result<> retract_flushes_above(Offset offset);
   Result<> remove_files_of(Segment& segment);
-  Result<ProducerTable> replay_producers(Offset end, Timestamp now) const;
+  Result<> replay_producers(Timestamp now);
+  LogCheckpoint describe_segments_after(Offset offset) const;
+  void leave_flush_mark(const Bytes& mark);
   void adopt_checkpoint(const FlushJob& job);
   std::optional<Offset> committed_checkpoint() const;
   std::size_t expired_segments(Timestamp now) const;
+
+  Result<> drop_vanished_tail(Timestamp now);
+  SegmentDamage& damage_of(Segment& segment);
+  void cut_damage_at(Boundary cut);
+  void forget_mended_segments();
+  Survey survey_of(const Segment& segment) const;
+  Result<> trim_surplus(Segment& segment, Boundary sound_end);
 
   FileCache& files_;
   LogLocation location_;
   Settings settings_;
   LogContents contents_;
+  std::size_t most_producers_;
+  FileCache::Slot flush_mark_;
+  std::set<Offset> suspect_indexes_;
   std::vector<Batch> staged_;
   std::vector<Batch> just_written_;
   Offset committed_{};
-  std::uint64_t generation_ = 0;
-  bool rolled_ = false;
+  std::uint64_t generation_ = 0;  // Rises with each cut.
+  Lifetime uncut_;
+  bool needs_checkpoint_ = false;
   bool has_torn_tail_ = false;  // A failed write left bytes past the active segment's end.
 
   // Whether names have changed since the last flush began. A process that died may have left any of

@@ -1,5 +1,7 @@
 #include "storage/log_recovery.h"
 
+#include <set>
+
 #include "base/marks.h"
 #include "base/ranges.h"
 #include "storage/sealed_file.h"
@@ -7,81 +9,118 @@
 namespace paceline {
 namespace {
 
+// A checksum shows only that the file is as it was written.
+bool is_coherent(const LogCheckpoint& checkpoint) {
+  Offset next = checkpoint.segments.empty() ? checkpoint.end : checkpoint.segments.front().base;
+  if (raw(next) < 0 || raw(checkpoint.end) > INT64_MAX / 2) return false;
+  if (!checkpoint.segments.empty() &&
+      (checkpoint.epochs.empty() || checkpoint.epochs.front().start > next))
+    return false;
+  for (const SegmentSummary& segment : checkpoint.segments) {
+    if (std::exchange(next, segment.end) != segment.base || segment.end <= segment.base)
+      return false;
+  }
+  const auto falls = [](const EpochStart& a, const EpochStart& b) {
+    return a.epoch >= b.epoch || a.start >= b.start;
+  };
+  return next == checkpoint.end &&
+         (checkpoint.epochs.empty() || checkpoint.epochs.back().start < checkpoint.end) &&
+         std::ranges::adjacent_find(checkpoint.epochs, falls) == checkpoint.epochs.end();
+}
+
 class Recovery {
  public:
-  Recovery(FileCache& files, const LogLocation& location, std::size_t index_interval, Timestamp now)
-      : files_(files),
-        disk_(files.disk()),
-        location_(location),
-        index_interval_(index_interval),
-        now_(now) {}
+  Recovery(FileCache& files, const LogLocation& location, const RecoveryOptions& options)
+      : files_(files), disk_(files.disk()), location_(location), options_(options) {}
 
   Result<LogContents> run() && {
     TRY(list_files());
     TRY(restore_newest_checkpoint());
+    TRY(load_flush_mark());
     TRY(replay_tail());
     if (log_.segments.empty())
       log_.segments.push_back(TRY(create_segment(files_, location_, Offset{0})));
     const Offset start = log_.segments.front()->base();
     log_.flushed_end = std::max(log_.flushed_end, start);
     log_.epochs.forget_before(start);
+    TRY(forget_damage_of_lost_segments());
     // Or a power cut could bring back a file that no longer fits what is written from now on.
-    if (!log_.repairs.empty()) TRY(disk_.sync_directory(location_.directory()));
+    if (removed_files_ || !log_.repairs.empty()) TRY(sync_names(disk_, location_));
     return std::move(log_);
   }
 
  private:
   Result<> list_files() {
     for (const DirectoryEntry& entry : TRY(disk_.list(location_.directory()))) {
-      if (const auto base = offset_in_name(entry.name, segment_suffix)) bases_.push_back(*base);
+      const std::string path = location_.directory() + "/" + entry.name;
+      if (const auto base = offset_in_name(entry.name, segment_suffix)) bases_.insert(*base);
       if (const auto end = offset_in_name(entry.name, checkpoint_suffix))
         log_.checkpoints.push_back(*end);
-      if (entry.name.ends_with(temporary_suffix))
-        TRY(disk_.remove(location_.directory() + "/" + entry.name));
+      if (const auto base = offset_in_name(entry.name, damage_marker_suffix)) suspect(*base);
+      log_.has_flush_mark |= path == location_.flush_mark();
+      if (entry.name.ends_with(temporary_suffix)) TRY(disk_.remove(path));
     }
     return {};
+  }
+
+  void suspect(Offset segment) { log_.damage[segment].awaits_survey = true; }
+
+  Result<> forget_damage_of_lost_segments() {
+    for (auto entry = log_.damage.begin(); entry != log_.damage.end();) {
+      const auto segment = std::ranges::find(log_.segments, entry->first, &Segment::base);
+      if (segment != log_.segments.end()) {
+        (*segment)->cool_all();
+        ++entry;
+        continue;
+      }
+      TRY(disk_.remove(location_.file(entry->first, damage_marker_suffix)));
+      entry = log_.damage.erase(entry);
+    }
+    return {};
+  }
+
+  // Nothing, and why, if the file is damaged. The system's errors and a newer format are failures.
+  Result<Result<LogCheckpoint>> read_checkpoint(const std::string& path) {
+    auto checkpoint = read_sealed<LogCheckpoint>(disk_, path);
+    if (!checkpoint && checkpoint.error().code != std::errc{})
+      return std::unexpected(checkpoint.error());
+    if (checkpoint && (checkpoint->topic != location_.id.topic || !is_coherent(*checkpoint)))
+      checkpoint = failure("cannot use {}: it does not describe this log", path);
+    return Result<Result<LogCheckpoint>>{std::in_place, std::move(checkpoint)};
   }
 
   Result<> restore_newest_checkpoint() {
     for (; !log_.checkpoints.empty(); log_.checkpoints.pop_back()) {
       const std::string path = location_.file(log_.checkpoints.back(), checkpoint_suffix);
-      const auto checkpoint = read_sealed<LogCheckpoint>(disk_, path);
-      // An error with a code is the system's, or says that the format is newer. It is not damage.
-      if (!checkpoint && checkpoint.error().code != std::errc{})
-        return std::unexpected(checkpoint.error());
-      if (checkpoint && TRY(agrees_with_files(*checkpoint))) return restore(*checkpoint);
-      log_.repairs.push_back(
-          checkpoint
-              ? fmt::format("the segments no longer hold all that was flushed up to offset {}",
-                            checkpoint->end)
-              : checkpoint.error().message);
-      TRY(disk_.remove(path));
+      const auto checkpoint = TRY(read_checkpoint(path));
+      if (!checkpoint) {
+        log_.repairs.push_back(checkpoint.error().message);
+      } else if (checkpoint->end == log_.checkpoints.back() && joins_the_files(*checkpoint)) {
+        return restore(*checkpoint);
+      } else if (bases_.empty()) {
+        log_.repairs.push_back(fmt::format(
+            "the segments are gone, though they were flushed up to offset {}", checkpoint->end));
+      }
+      TRY(remove_file(path));
     }
     return {};
   }
 
-  // Retention may have deleted its first segments since, or even all of them.
-  Result<bool> agrees_with_files(const LogCheckpoint& checkpoint) {
-    if (checkpoint.topic != location_.id.topic) return false;
-    bool any_present = false;
-    for (const SegmentSummary& segment : checkpoint.segments) {
-      if (!std::ranges::binary_search(bases_, segment.base)) {
-        if (any_present) return false;
-        continue;
-      }
-      any_present = true;
-      const auto file =
-          TRY(disk_.open(location_.file(segment.base, segment_suffix), OpenMode::existing));
-      if (TRY(file->size()) < segment.size) return false;
-    }
-    return any_present || contains(bases_, checkpoint.end);
+  // Retention may have deleted its first segments since, or even all of them and more.
+  bool joins_the_files(const LogCheckpoint& checkpoint) const {
+    return bases_.contains(checkpoint.end) ||
+           std::ranges::any_of(checkpoint.segments, [&](const SegmentSummary& segment) {
+             return bases_.contains(segment.base);
+           });
   }
 
   Result<> restore(const LogCheckpoint& checkpoint) {
     for (const SegmentSummary& segment : checkpoint.segments) {
-      if (std::ranges::binary_search(bases_, segment.base)) {
-        log_.segments.push_back(std::make_unique<Segment>(files_, location_, segment));
-      }
+      if (log_.segments.empty() && !bases_.contains(segment.base)) continue;
+      const auto file =
+          TRY(disk_.open(location_.file(segment.base, segment_suffix), OpenMode::or_create));
+      if (TRY(file->size()) < segment.size) suspect(segment.base);
+      log_.segments.push_back(std::make_unique<Segment>(files_, location_, segment));
     }
     // Anything older was deleted by retention, and a power cut has brought it back.
     const Offset start = log_.segments.empty() ? checkpoint.end : log_.segments.front()->base();
@@ -93,6 +132,27 @@ class Recovery {
     log_.producers = ProducerTable(checkpoint.producers);
     log_.flushed_end = checkpoint.end;
     return {};
+  }
+
+  // The mark is not synced, so it may be torn or old, and then only says less than is true.
+  Result<> load_flush_mark() {
+    if (!log_.has_flush_mark) return {};
+    const auto mark = TRY(read_checkpoint(location_.flush_mark()));
+    const auto is_cut = [&](const SegmentSummary& segment) {
+      const auto next = bases_.upper_bound(segment.base);
+      return next != bases_.end() && *next < segment.end;
+    };
+    if (mark && (!log_.segments.empty() || !bases_.empty()) &&
+        std::ranges::none_of(mark->segments, is_cut)) {
+      flushed_ = *mark;
+      const Offset first = log_.segments.empty() ? *bases_.begin() : log_.flushed_end;
+      for (const SegmentSummary& segment : flushed_.segments) {
+        if (segment.base >= first) bases_.insert(segment.base);
+      }
+      return {};
+    }
+    log_.has_flush_mark = false;
+    return remove_file(location_.flush_mark());
   }
 
   Result<> replay_tail() {
@@ -109,17 +169,51 @@ class Recovery {
           std::make_unique<Segment>(files_, location_, SegmentSummary{.base = base, .end = base}));
       TRY(replay(*log_.segments.back()));
     }
-    return {};
+    if (log_.segments.empty() || log_.segments.back()->end() >= flushed_.end) return {};
+    log_.has_flush_mark = false;
+    return remove_file(location_.flush_mark());
   }
 
   Result<> replay(Segment& segment) {
     // It has outlived a process, which does not mean that it is on disk. That goes for its size
     // too: with nothing to replay, it may still have been truncated since its last sync.
     segment.dirty = true;
-    const auto file = TRY(segment.file().get());
-    const std::uint64_t file_size = TRY(file->size());
-    BatchCursor cursor(*file, segment.end_boundary(), file_size, 1 * mib);
-    const auto next_base = std::ranges::upper_bound(bases_, segment.base());
+    const auto file = TRY(segment.file().get(OpenMode::or_create));
+    const auto flushed =
+        std::ranges::find(flushed_.segments, segment.base(), &SegmentSummary::base);
+    if (flushed != flushed_.segments.end() && flushed->end > segment.end() &&
+        flushed->size > segment.size()) {
+      TRY(replay_flushed(segment, *file, *flushed));
+    }
+    return replay_unflushed(segment, *file);
+  }
+
+  Result<> replay_flushed(Segment& segment, const File& file, const SegmentSummary& flushed) {
+    log_.epochs = EpochHistory(flushed_.epochs);
+    log_.epochs.truncate(flushed.end);
+    BatchCursor cursor(file, segment.end_boundary(), flushed.size, 1 * mib);
+    cursor.expect(flushed.end, log_.epochs);
+    while (!cursor.at_end()) {
+      const auto passed = TRY(cursor.step());
+      if (const auto* header = std::get_if<BatchHeader>(&passed)) {
+        note_batch(segment, *header);
+        continue;
+      }
+      reached(Mark::damage_kept_by_recovery);
+      suspect(segment.base());
+      segment.pass_over_damage(cursor.here(), flushed);
+      ++log_.bytes_since_checkpoint;
+    }
+    return {};
+  }
+
+  Result<> replay_unflushed(Segment& segment, File& file) {
+    const std::uint64_t file_size = TRY(file.size());
+    // After a failed fsync, the page cache goes on showing bytes that will never reach the disk.
+    if (file_size > segment.size()) file.forget_cache(segment.size(), file_size - segment.size());
+    BatchCursor cursor(file, segment.end_boundary(), std::min<std::uint64_t>(file_size, UINT32_MAX),
+                       1 * mib);
+    const auto next_base = bases_.upper_bound(segment.base());
     while (!cursor.at_end()) {
       // A truncation that a power cut has half undone.
       if (next_base != bases_.end() && segment.end() == *next_base) return segment.trim_file();
@@ -130,19 +224,28 @@ class Recovery {
         log_.repairs.push_back(fmt::format(
             "cut {} bytes from the segment at offset {}: {}", file_size - segment.size(),
             segment.base(), batch ? "its leader epoch goes backwards" : batch.error().message));
-        TRY(segment.trim_file());
-        break;
+        return segment.trim_file();
       }
-      const BatchHeader& header = batch->header;
-      segment.note_batch(
-          header, index_interval_,
-          header.max_timestamp == no_timestamp ? now_ : std::min(now_, header.max_timestamp));
-      log_.epochs.note_batch(header.leader_epoch, header.base_offset);
-      log_.producers.note_batch(header, now_);
-      log_.bytes_since_checkpoint += header.size;
-      cursor.skip(header);
+      log_.epochs.note_batch(batch->header.leader_epoch, batch->header.base_offset);
+      note_batch(segment, batch->header);
+      cursor.skip(batch->header);
     }
     return {};
+  }
+
+  void note_batch(Segment& segment, const BatchHeader& header) {
+    const Timestamp now = options_.now;
+    segment.note_batch(
+        header, options_.index_interval,
+        header.max_timestamp == no_timestamp ? now : std::min(now, header.max_timestamp));
+    log_.producers.note_batch(header, now);
+    log_.producers_evicted += log_.producers.keep_within(options_.most_producers);
+    log_.bytes_since_checkpoint += header.size;
+  }
+
+  Result<> remove_file(const std::string& path) {
+    removed_files_ = true;
+    return disk_.remove(path);
   }
 
   Result<> remove_segment(Offset base) {
@@ -153,17 +256,25 @@ class Recovery {
   FileCache& files_;
   Disk& disk_;
   const LogLocation& location_;
-  std::size_t index_interval_;
-  Timestamp now_;
-  std::vector<Offset> bases_;  // Of the segments still to be replayed.
+  RecoveryOptions options_;
+  std::set<Offset> bases_;  // Of the segments still to be replayed.
+  LogCheckpoint flushed_;   // The mark of the last flush, if there is one.
+  bool removed_files_ = false;
   LogContents log_;
 };
 
 }  // namespace
 
 Result<LogContents> recover_log(FileCache& files, const LogLocation& location,
-                                std::size_t index_interval, Timestamp now) {
-  return Recovery(files, location, index_interval, now).run();
+                                const RecoveryOptions& options) {
+  return Recovery(files, location, options).run();
+}
+
+Result<> sync_names(Disk& disk, const LogLocation& location) {
+  Result<> synced = disk.sync_directory(location.directory());
+  if (!synced && !is_missing(synced.error()) && !is_out_of_descriptors(synced.error()))
+    synced.error().code = std::errc::io_error;
+  return synced;
 }
 
 Result<std::unique_ptr<Segment>> create_segment(FileCache& files, const LogLocation& location,

@@ -2,6 +2,7 @@
 
 #include "replication/epoch_history.h"
 #include "replication/producer_table.h"
+#include "storage/log_damage.h"
 #include "storage/segment.h"
 
 namespace paceline {
@@ -15,12 +16,26 @@ struct LogContents {
   Offset flushed_end{};
   std::uint64_t bytes_since_checkpoint = 0;
   std::vector<std::string> repairs;  // What had to be thrown away, and why.
+  bool has_flush_mark = false;
+  LogDamage damage;
+  std::uint64_t producers_evicted = 0;
 };
 
-// Starts from the newest checkpoint that agrees with the files, checks every batch after it, and
-// cuts the log at the first that is torn. It creates whatever a new log needs.
+struct RecoveryOptions {
+  std::size_t index_interval;
+  std::size_t most_producers;
+  Timestamp now;
+};
+
+// Starts from the newest checkpoint and checks every batch after it. A bad batch that is known to
+// have been flushed is damage, and stays for repair. Any other is a torn write, and ends the log.
+// It creates whatever a new log needs.
 Result<LogContents> recover_log(FileCache& files, const LogLocation& location,
-                                std::size_t index_interval, Timestamp now);
+                                const RecoveryOptions& options);
+
+// A second try could report success for what the first has dropped, so any failure of the sync
+// itself counts as the disk's.
+Result<> sync_names(Disk& disk, const LogLocation& location);
 
 Result<std::unique_ptr<Segment>> create_segment(FileCache& files, const LogLocation& location,
                                                 Offset base);

@@ -11,28 +11,39 @@ void Log::note_committed(Offset high_watermark) {
   contents_.producers.settle(high_watermark);
 }
 
+LogCheckpoint Log::describe_segments_after(Offset offset) const {
+  LogCheckpoint description{
+      .topic = location_.id.topic, .end = end(), .epochs = contents_.epochs.entries()};
+  const auto& segments = contents_.segments;
+  for (auto segment = std::ranges::upper_bound(segments, offset, {}, &Segment::end);
+       segment != segments.end(); ++segment) {
+    if ((*segment)->size() > 0) description.segments.push_back((*segment)->summary());
+  }
+  return description;
+}
+
 FlushJob Log::begin_flush(bool with_checkpoint) {
   FlushJob job{.end = end(), .generation = generation_};
   for (const auto& segment : contents_.segments) {
     if (std::exchange(segment->dirty, false))
       job.files.push_back({segment->file().path(), segment->file().if_open()});
   }
-  if (with_checkpoint) {
-    LogCheckpoint checkpoint{.topic = location_.id.topic,
-                             .end = end(),
-                             .epochs = contents_.epochs.entries(),
-                             .producers = contents_.producers.entries()};
-    const Offset previous = contents_.checkpoints.empty() ? start() : contents_.checkpoints.back();
+  for (auto& [base, damage] : contents_.damage)
+    damage.is_flushing_repairs |= std::exchange(damage.has_unflushed_repairs, false);
+  const Offset previous = contents_.checkpoints.empty() ? start() : contents_.checkpoints.back();
+  if (!with_checkpoint) {
+    job.mark = seal(encode(describe_segments_after(previous)).view());
+  } else {
     for (const auto& segment : contents_.segments) {
-      if (segment->size() == 0) continue;
       segment->save_index();
-      checkpoint.segments.push_back(segment->summary());
       if (segment->end() > previous && segment->summary().indexed > 0)
-        job.files.push_back({segment->files().index_path});
+        job.files.push_back({segment->index_path()});
     }
+    LogCheckpoint checkpoint = describe_segments_after(start());
+    checkpoint.producers = contents_.producers.entries();
     job.checkpoint = {location_.topic_marker() + std::string{temporary_suffix},
                       seal(encode(checkpoint).view()), contents_.bytes_since_checkpoint};
-    rolled_ = false;
+    needs_checkpoint_ = false;
   }
   if (std::exchange(directory_dirty_, false)) job.directories.push_back(location_.directory());
   if (std::exchange(root_dirty_, false)) job.directories.push_back(location_.root);
@@ -42,15 +53,28 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
 void Log::finish_flush(const FlushJob& job) {
   INVARIANT(job.outcome != FlushJob::Outcome::sync_failed, "using a log after a failed sync");
   if (job.outcome == FlushJob::Outcome::not_started) {
-    rolled_ |= job.checkpoint.has_value();
+    needs_checkpoint_ |= job.checkpoint.has_value();
     for (const auto& segment : contents_.segments)
-      segment->dirty |= segment->end() >= contents_.flushed_end;
+      segment->dirty |=
+          segment->end() >= contents_.flushed_end || contents_.damage.contains(segment->base());
     directory_dirty_ = root_dirty_ = true;
     return;
   }
+  for (auto& [base, damage] : contents_.damage) damage.is_flushing_repairs = false;
+  forget_mended_segments();
   if (job.generation != generation_) return;
   contents_.flushed_end = std::max(contents_.flushed_end, job.end);
   if (job.checkpoint && job.outcome == FlushJob::Outcome::done) adopt_checkpoint(job);
+  if (!job.mark.empty()) leave_flush_mark(job.mark);
+}
+
+// Not synced, and a failure is no matter: without it, recovery only takes damage for a torn write.
+void Log::leave_flush_mark(const Bytes& mark) {
+  const auto file = flush_mark_.get(OpenMode::or_create);
+  if (!file) return;
+  directory_dirty_ |= !std::exchange(contents_.has_flush_mark, true);
+  const ByteView view = mark.view();
+  std::ignore = (*file)->write(0, {&view, 1});
 }
 
 // The job could not rename the file itself: only here is it known that the log was not truncated.
@@ -98,7 +122,7 @@ std::size_t Log::expired_segments(Timestamp now) const {
   return count;
 }
 
-Result<Log::Expiry> Log::apply_retention(Timestamp now) {
+Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
   // Each is held open until the pool gets to it.
   constexpr std::size_t most_held_open = 8;
   Expiry expiry;
@@ -107,13 +131,14 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now) {
     // Producers and epochs are rebuilt from a checkpoint and the records after it.
     if (segments.front()->end() > committed_checkpoint()) {
       expiry.needs_checkpoint = true;
-      break;
+      if (!without_checkpoint) break;
+      reached(Mark::retention_without_checkpoint);
     }
     // The next segment's name is all that will remember the offset.
     if (segments.size() == 1) TRY(roll());
     // A power cut must not undo the previous removal and keep this one: recovery would take the
     // gap for the log's end. Nor may it undo the checkpoint's name.
-    TRY(disk().sync_directory(location_.directory()));
+    TRY(sync_names(disk(), location_));
     if (expiry.unlinked.size() < most_held_open) {
       if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));
     }
@@ -127,6 +152,15 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now) {
 
 void Log::expire_producers(Timestamp now, std::int64_t max_idle_millis) {
   contents_.producers.expire(now, max_idle_millis);
+}
+
+std::uint64_t Log::evict_producers_down_to(std::size_t count) {
+  return std::exchange(contents_.producers_evicted, 0) + contents_.producers.evict_down_to(count);
+}
+
+void Log::cool_all() {
+  release_buffers();
+  for (const auto& segment : contents_.segments) segment->cool_all();
 }
 
 void Log::cool() {

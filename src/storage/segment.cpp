@@ -6,9 +6,6 @@ namespace {
 constexpr std::size_t most_hot_entries = 4096;
 constexpr std::size_t most_hot_bytes = 256 * mib;
 
-// A segment this small is read whole in a few calls, and is not worth a second file.
-constexpr std::size_t smallest_indexed_size = 64 * kib;
-
 // Below this, copying costs less than another system call at the socket.
 constexpr std::size_t smallest_zero_copy_read = 16 * kib;
 
@@ -31,21 +28,36 @@ Result<> Segment::append(std::span<const Batch> batches, std::size_t index_inter
     buffers.push_back(batch.bytes.view());
     new_size += batch.bytes.size();
   }
-  // Allocating ahead makes each write cheaper. In proportion, so that small partitions waste
-  // nothing.
-  if (new_size > reserved_ && new_size >= 256 * kib) {
-    reserved_ = std::max(new_size, std::min(new_size + std::min(new_size, 16 * mib), max_size));
-    file->reserve(size(), reserved_ - size());
-  }
+  if (new_size > reserved_ && new_size >= 256 * kib) reserve_ahead(*file, new_size, max_size);
   dirty = true;
   TRY(file->write(size(), buffers));
   for (const Batch& batch : batches) note_batch(batch.header, index_interval, now);
   return {};
 }
 
+// Allocating ahead makes each write cheaper. In proportion, so that small partitions waste nothing,
+// and never on a disk that is nearly full.
+void Segment::reserve_ahead(File& file, std::uint64_t new_size, std::size_t max_size) {
+  reserved_ = std::max(new_size, std::min(new_size + std::min(new_size, 16 * mib), max_size));
+  const std::uint64_t length = reserved_ - size();
+  const auto space = file_.cache().disk().space(file_.path());
+  if (space && space->available > length + std::min(space->capacity / 4, 4096 * mib))
+    file.reserve(size(), length);
+}
+
+void Segment::pass_over_damage(Boundary end, const SegmentSummary& flushed) {
+  cool_all();
+  summary_.end = end.offset;
+  summary_.size = end.position;
+  summary_.first_write = flushed.first_write;
+  summary_.max_timestamp = flushed.max_timestamp;
+}
+
 void Segment::note_batch(const BatchHeader& batch, std::size_t index_interval, Timestamp written) {
   if (size() == 0) summary_.first_write = written;
-  if (hot_.empty() || size() - hot_.back().position >= index_interval) {
+  // An entry at each cooling lets the next one take exactly what is old.
+  if (hot_.empty() || size() - hot_.back().position >= index_interval ||
+      size() == size_at_last_cooling_) {
     if (hot_.size() >= most_hot_entries ||
         (!hot_.empty() && size() - hot_.front().position > most_hot_bytes)) {
       forget_hot((hot_.size() + 1) / 2);
@@ -64,10 +76,9 @@ Result<> Segment::trim_file() {
   return TRY(file_.get())->truncate(size());
 }
 
-Result<> Segment::truncate(Offset offset) {
+Result<> Segment::truncate(Boundary cut) {
   Disk& disk = file_.cache().disk();
   cool_all();
-  const Boundary cut = TRY(find_by_offset(disk, files(), offset));
   summary_.indexed = search_index(disk, index_path_, summary_.indexed, [&](const Boundary& entry) {
                        return entry.position < cut.position;
                      }).entries_up_to_it;
@@ -84,6 +95,13 @@ void Segment::save_index() {
   if (write_index(file_.cache().disk(), index_path_, summary_.indexed, added)) {
     summary_.indexed += static_cast<std::uint32_t>(std::exchange(unsaved_, 0));
   }
+}
+
+Result<> Segment::replace_index(std::span<const Boundary> entries) {
+  TRY(write_index(file_.cache().disk(), index_path_, 0, entries));
+  summary_.indexed = static_cast<std::uint32_t>(entries.size());
+  unsaved_ = hot_.size();
+  return {};
 }
 
 void Segment::forget_hot(std::size_t entries) {

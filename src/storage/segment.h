@@ -17,7 +17,9 @@ class Segment {
   Offset end() const { return summary_.end; }
   std::uint32_t size() const { return summary_.size; }
   Boundary end_boundary() const { return {end(), size(), summary_.max_timestamp}; }
-  SegmentFiles files() const { return {file_.path(), index_path_, summary_}; }
+  Boundary cold_end() const { return hot_.empty() ? end_boundary() : hot_.front(); }
+  const std::string& index_path() const { return index_path_; }
+  const std::string& path() const { return file_.path(); }
   FileCache::Slot& file() { return file_; }
 
   // Whether anything has changed since the last flush began.
@@ -33,8 +35,13 @@ class Segment {
   // Also gives back the space that was reserved ahead.
   Result<> trim_file();
 
-  // Cuts at the start of the batch that holds `offset`.
-  Result<> truncate(Offset offset);
+  Result<> truncate(Boundary cut);
+
+  // Takes note that the file's flushed part reaches that far, though not all of it can be read.
+  void pass_over_damage(Boundary end, const SegmentSummary& flushed);
+
+  // `entries` cover what was cold when they were gathered.
+  Result<> replace_index(std::span<const Boundary> entries);
 
   bool is_hot(Offset offset) const { return !hot_.empty() && offset >= hot_.front().offset; }
   Result<LogSlice> read_hot(const ReadBounds& bounds);
@@ -51,6 +58,7 @@ class Segment {
   Result<Boundary> locate_hot(const File& file, Offset offset) const;
   Result<Boundary> fit(const File& file, Boundary start, const ReadBounds& bounds) const;
   void forget_hot(std::size_t entries);
+  void reserve_ahead(File& file, std::uint64_t new_size, std::size_t max_size);
 
   SegmentSummary summary_;
   FileCache::Slot file_;

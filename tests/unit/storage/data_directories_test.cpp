@@ -71,7 +71,7 @@ TEST_F(Directories, HighWatermarksSurviveAChangeInTheNumberOfShards) {
   must(open());
   must(save_high_watermarks(disk, "/var/a", 0, {{{partition, 9_at}}}));
   must(save_high_watermarks(disk, "/var/a", 3, {{{partition, 4_at}}}));
-  EXPECT_EQ(load_high_watermarks(disk, "/var/a").at(partition), 9_at);
+  EXPECT_EQ(load_high_watermarks(disk, {"/var/a"}).at(partition), 9_at);
 }
 
 }  // namespace

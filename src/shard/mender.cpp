@@ -1,0 +1,125 @@
+#include "shard/mender.h"
+
+#include "base/marks.h"
+#include "base/ranges.h"
+#include "metadata/shard_of.h"
+
+namespace paceline {
+namespace {
+
+Duration rest_after_round(int failed_rounds) { return 250ms * (1 << std::min(failed_rounds, 5)); }
+
+}  // namespace
+
+Mender::Mender(ShardContext& context, const ReplicaTable& replicas, ReplicaOwner& owner)
+    : context_(context),
+      replicas_(replicas),
+      owner_(owner),
+      advance_(context.loop, [this] { advance(); }) {}
+
+void Mender::Round::move_to(Offset next) {
+  if (std::exchange(offset, next) == next) return;
+  asked.clear();
+  lacking.clear();
+}
+
+void Mender::attend_to(PartitionId partition) {
+  appointments_[partition].due = context_.loop.now();
+  if (!round_) advance_.arm({});
+}
+
+void Mender::advance() {
+  if (round_) {
+    Replica* replica = find_replica(replicas_, round_->partition);
+    if (replica != nullptr && !round_->log.expired() && ask_next_peer(*round_, *replica)) return;
+    if (replica != nullptr && replica->log().hole_from(Offset{}) != nullptr) {
+      if (round_->failed_before == 1) {
+        context_.logger.error("{}: no other replica can supply the damaged offsets yet",
+                              replica->name());
+      }
+      appointments_.try_emplace(round_->partition,
+                                context_.loop.now() + rest_after_round(round_->failed_before),
+                                std::min(round_->failed_before + 1, 100));
+    }
+    link_.reset();
+    round_.reset();
+  }
+  begin_round();
+}
+
+void Mender::begin_round() {
+  const auto next = std::ranges::min_element(appointments_, {},
+                                             [](const auto& entry) { return entry.second.due; });
+  if (next == appointments_.end()) return;
+  advance_.arm_at(next->second.due);
+  if (next->second.due > context_.loop.now()) return;
+  if (const Replica* replica = find_replica(replicas_, next->first))
+    round_ = {next->first, replica->log().watch(), next->second.failed_rounds};
+  appointments_.erase(next);
+}
+
+// False if the round is over.
+bool Mender::ask_next_peer(Round& round, Replica& replica) {
+  const Image& image = context_.image;
+  const PartitionRecord* record = image.find_partition(round.partition);
+  const Log& log = replica.log();
+  for (const Hole* hole = nullptr;
+       record != nullptr && (hole = log.hole_from(round.offset)) != nullptr;
+       round.move_to(hole->to.offset)) {
+    round.move_to(hole->from.offset);
+    for (const NodeId peer : without(united(record->isr, record->replicas), round.unreachable)) {
+      if (peer == context_.self || contains(round.asked, peer) || !image.is_active(peer)) continue;
+      if (!link_ || link_->peer() != peer) {
+        const auto shards =
+            static_cast<std::size_t>(image.find_broker(peer)->description.shard_count);
+        link_.emplace(
+            context_, peer, shard_of(log.location().topic, round.partition.index, shards),
+            [this, peer](std::optional<RepairReply> reply) { on_reply(peer, std::move(reply)); });
+      }
+      round.asked.push_back(peer);
+      link_->ask({round.partition, round.offset,
+                  log.epochs().epoch_at(round.offset).value_or(LeaderEpoch{-1}), hole->to.offset});
+      return true;
+    }
+    if (give_up_if_uncommitted(round, replica, *record)) return false;
+  }
+  return false;
+}
+
+void Mender::on_reply(NodeId peer, std::optional<RepairReply> reply) {
+  advance_.arm({});
+  if (!round_ || round_->log.expired()) return;
+  if (!reply) return round_->unreachable.push_back(peer);
+  if (reply->never_had_it) return round_->lacking.push_back(peer);
+  Replica& replica = *find_replica(replicas_, round_->partition);
+  const Offset from = round_->offset;
+  const Offset filled = replica.fill_hole(from, reply->records.flatten());
+  if (filled == from) return;
+  reached(Mark::damage_repaired);
+  context_.logger.info("{}: repaired offsets {} to {} from broker {}", replica.name(), from,
+                       filled - 1, peer);
+  round_->move_to(filled);
+}
+
+// Followers cannot get past a hole in records that only their leader ever had, so nothing more
+// would be committed. Those records were never committed either, and may go.
+bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
+                                    const PartitionRecord& record) {
+  // The first round leaves the controller time to move leadership, which solves it more gently.
+  if (replica.leadership() == nullptr || round.offset < replica.high_watermark() ||
+      round.failed_before == 0)
+    return false;
+  const std::vector<NodeId> whole = united(record.isr, record.elr);
+  const bool is_proven =
+      without(whole, round.lacking).size() < whole.size() ||
+      (!record.last_known.empty() && without(record.last_known, round.lacking).empty());
+  if (!is_proven) return false;
+  owner_.close(replica,
+               {fmt::format("offset {} is damaged and was never replicated, so the uncommitted "
+                            "records from there on are dropped",
+                            round.offset)},
+               round.offset);
+  return true;
+}
+
+}  // namespace paceline

@@ -1,0 +1,235 @@
+#include "shard/replica_store.h"
+
+#include "base/marks.h"
+#include "base/ranges.h"
+
+namespace paceline {
+namespace {
+
+Duration rest_before_reopening(int failures) { return 500ms * (1 << std::min(failures, 5)); }
+
+}  // namespace
+
+ReplicaStore::ReplicaStore(ShardContext& context, std::function<void(PartitionId)> try_again)
+    : context_(context),
+      try_again_(std::move(try_again)),
+      producers_(context, replicas_),
+      close_soon_(context.loop, [this] { close_doomed(); }),
+      retry_closed_(context.loop, [this] { retry_closed(); }),
+      look_for_room_(context.loop, [this] { look_for_room(); }) {}
+
+Result<> ReplicaStore::recover(const LogLocation& location, Log::Settings settings,
+                               Offset high_watermark) {
+  if (!context_.directory_at(location.root).has_failed) {
+    auto log = Log::open(context_.files, location, std::move(settings), context_.loop.wall_time(),
+                         context_.most_producers);
+    if (log) {
+      adopt(std::move(*log), high_watermark);
+      return {};
+    }
+    if (!is_disk_failure(log.error()) && !is_out_of_space(log.error()))
+      return std::unexpected(log.error());
+    note_failure(location, log.error());
+  }
+  closed_[location.id] = {location, high_watermark};
+  return {};
+}
+
+Replica& ReplicaStore::adopt(std::unique_ptr<Log> log, Offset high_watermark) {
+  for (const std::string& repair : log->take_repairs())
+    context_.logger.warn("{}: {}", log->location().directory(), repair);
+  const PartitionId id = log->location().id;
+  ReplicaOwner& owner = *this;
+  Replica& replica = *(replicas_[id] = std::make_unique<Replica>(context_, owner, flushes_,
+                                                                 std::move(log), high_watermark));
+  producers_.note_added(replica.log().producers().size());
+  producers_.enforce();
+  if (replica.log().is_damaged()) on_suspicion(replica);
+  return replica;
+}
+
+void ReplicaStore::begin_upkeep() {
+  scrubber_.emplace(context_, replicas_);
+  mender_.emplace(context_, replicas_, *this);
+  for (const auto& [id, replica] : replicas_) {
+    if (replica->log().is_damaged()) on_suspicion(*replica);
+  }
+}
+
+void ReplicaStore::end_upkeep() {
+  scrubber_.reset();
+  mender_.reset();
+}
+
+void ReplicaStore::on_suspicion(Replica& replica) {
+  if (scrubber_) scrubber_->investigate(replica.id());
+}
+
+void ReplicaStore::on_holes(Replica& replica) {
+  if (mender_) mender_->attend_to(replica.id());
+}
+
+std::optional<LogLocation> ReplicaStore::place(const Topic& topic, PartitionId id) const {
+  const auto& directories = context_.directories;
+  std::optional<LogLocation> full;
+  for (std::size_t step = 0; step < directories.size(); ++step) {
+    const LogDirectory& directory =
+        directories[(id.topic.low + static_cast<std::size_t>(id.index) + step) %
+                    directories.size()];
+    if (directory.has_failed) continue;
+    if (!directory.is_full()) return LogLocation{directory.path(), topic.name, id};
+    if (!full) full = {directory.path(), topic.name, id};
+  }
+  return full;
+}
+
+Replica* ReplicaStore::find_or_open(const PartitionRecord& record, const Topic& topic,
+                                    Log::Settings settings, bool may_be_hidden) {
+  if (Replica* replica = find_replica(replicas_, record.id)) return replica;
+  const auto [entry, is_new] = closed_.try_emplace(record.id);
+  Closed& closed = entry->second;
+  if (is_new && !may_be_hidden) closed.location = place(topic, record.id);
+  if (!closed.location || context_.directory_at(closed.location->root).has_failed) return nullptr;
+  if (!is_new) {
+    // It may open with less than it had, so first the controller must have stopped counting on it.
+    if (!contains(record.offline, context_.self)) return nullptr;
+    if (context_.loop.now() < closed.next_try) {
+      retry_closed_.arm_by(closed.next_try);
+      return nullptr;
+    }
+  }
+  const auto opened = open(closed, std::move(settings));
+  if (!opened) {
+    note_failure(*closed.location, opened.error());
+    closed.next_try = context_.loop.now() + rest_before_reopening(failures_[record.id]++);
+    retry_closed_.arm_by(closed.next_try);
+    return nullptr;
+  }
+  if (!is_new) {
+    reached(Mark::replica_reopened);
+    context_.logger.info("{}: the log is open again", (*opened)->name());
+  }
+  closed_.erase(entry);
+  return *opened;
+}
+
+Result<Replica*> ReplicaStore::open(const Closed& closed, Log::Settings settings) {
+  const LogLocation& location = closed.location.value_or(LogLocation{});
+  // Creating the log would also bring back a directory that has vanished, without its identity.
+  if (const Result<> probed = probe_directory(context_.disk, location.root); !probed)
+    return std::unexpected(Error{probed.error().message, std::errc::io_error});
+  const Timestamp now = context_.loop.wall_time();
+  auto log =
+      TRY(Log::create(context_.files, location, std::move(settings), now, context_.most_producers));
+  if (closed.cut_at) {
+    reached(Mark::damaged_uncommitted_tail_cut);
+    TRY(log->truncate(*closed.cut_at, now));
+  }
+  return &adopt(std::move(log), closed.high_watermark);
+}
+
+void ReplicaStore::note_failure(const LogLocation& location, const Error& reason) {
+  LogDirectory& directory = context_.directory_at(location.root);
+  if (is_disk_failure(reason)) {
+    context_.fail_directory(directory, reason);
+    return close_soon_.request();
+  }
+  context_.complain(fmt::format("{}-{} is offline here", location.topic, location.id.index),
+                    reason);
+}
+
+void ReplicaStore::close(Replica& replica, const Error& reason, std::optional<Offset> cut_at) {
+  // Each loss is logged, however many other complaints there are.
+  if (cut_at) {
+    context_.logger.error("{}: {}", replica.name(), reason.message);
+  } else {
+    note_failure(replica.log().location(), reason);
+  }
+  doomed_.try_emplace(replica.id(), cut_at);
+  close_soon_.request();
+}
+
+void ReplicaStore::close_now(Replica& replica, const Error& reason) {
+  note_failure(replica.log().location(), reason);
+  put_away(replica.id(), std::nullopt);
+}
+
+void ReplicaStore::on_directory_failed(const std::string& path) {
+  context_.directory_at(path).has_failed = true;
+  close_doomed();
+}
+
+void ReplicaStore::close_doomed() {
+  for (const auto& [id, replica] : replicas_) {
+    if (replica->directory().has_failed) doomed_.try_emplace(id);
+  }
+  for (const auto& [id, cut_at] : std::exchange(doomed_, {})) put_away(id, cut_at);
+}
+
+void ReplicaStore::put_away(PartitionId id, std::optional<Offset> cut_at) {
+  auto entry = replicas_.extract(id);
+  if (!entry) return;
+  Replica& replica = *entry.mapped();
+  replica.resign();
+  closed_[id] = {replica.log().location(), replica.high_watermark(), cut_at,
+                 context_.loop.now() + rest_before_reopening(failures_[id]++)};
+  context_.report(ConditionReport{id, ReplicaCondition::offline});
+  // The record may show it offline already, and then no new one would come to prompt a try.
+  retry_closed_.arm_by(closed_[id].next_try);
+  if (Task waiter = replica.keeper().take_flush_waiter()) waiter();
+}
+
+void ReplicaStore::retry_closed() {
+  std::vector<PartitionId> ids;
+  ids.reserve(closed_.size());
+  for (const auto& [id, closed] : closed_) ids.push_back(id);
+  std::ranges::for_each(ids, try_again_);
+}
+
+void ReplicaStore::remove_unassigned() {
+  const auto is_unassigned = [&](const auto& entry) {
+    const PartitionRecord* record = context_.image.find_partition(entry.first);
+    return record == nullptr || !contains(record->replicas, context_.self);
+  };
+  std::erase_if(replicas_, [&](const auto& entry) {
+    if (!is_unassigned(entry)) return false;
+    entry.second->resign();
+    retire(entry.second->log().location());
+    return true;
+  });
+  std::erase_if(closed_, [&](const auto& entry) {
+    if (!is_unassigned(entry)) return false;
+    if (const auto& location = entry.second.location) retire(*location);
+    return true;
+  });
+  std::erase_if(failures_, is_unassigned);
+}
+
+void ReplicaStore::retire(const LogLocation& location) {
+  if (context_.directory_at(location.root).has_failed) return;
+  const auto retired = retire_log(context_.disk, location);
+  if (!retired) {
+    if (!is_missing(retired.error())) context_.complain(location.directory(), retired.error());
+    return;
+  }
+  context_.loop.compute([&disk = context_.disk, path = *retired] { return disk.remove(path); },
+                        [&logger = context_.logger](const Result<>& removed) {
+                          if (!removed) logger.warn("{}", removed.error().message);
+                        });
+}
+
+void ReplicaStore::look_for_room() {
+  for (LogDirectory& directory : context_.directories) {
+    if (!directory.is_full() || directory.has_failed) continue;
+    directory.look_for_room();
+    if (directory.is_full()) on_disk_full();
+    for (const auto& [id, replica] : replicas_) {
+      if (&replica->directory() != &directory) continue;
+      // Whoever has just lowered a topic's retention should not have to wait for the next check.
+      if (directory.is_full() && scrubber_) replica->keeper().apply_retention();
+      if (!directory.is_full()) replica->on_room();
+    }
+  }
+}
+
+}  // namespace paceline
