@@ -5,7 +5,7 @@ target_include_directories(paceline_sim_world PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(paceline_sim_world PUBLIC paceline_io)
 
 # The checker, and the cluster, clients and faults of a run.
-file(GLOB sim_sources CONFIGURE_DEPENDS check/*.cpp run/*.cpp)
+file(GLOB sim_sources CONFIGURE_DEPENDS check/*.cpp run/*.cpp faults/*.cpp)
 add_library(paceline_sim STATIC ${sim_sources})
 target_link_libraries(paceline_sim PUBLIC paceline_sim_world paceline_client paceline_node)
 

@@ -31,7 +31,13 @@ int run(int argc, char** argv) {
   app.add_option("--seconds", options.seconds, "Simulated time under faults, for each seed")
       ->check(CLI::Range(1, 86'400))
       ->capture_default_str();
-  app.add_flag("--verbose", options.verbose, "Print the whole timeline, with the nodes' logs");
+  auto* jobs = app.add_option("--jobs", options.jobs, "Seeds to run at once")
+                   ->check(CLI::Range(1, 256))
+                   ->capture_default_str();
+  app.add_flag("--keep-going", options.keep_going,
+               "Run every seed, and give one line for each that fails");
+  app.add_flag("--verbose", options.verbose, "Print the whole timeline, with the nodes' logs")
+      ->excludes(jobs);
   app.add_flag("--check-determinism", options.check_determinism,
                "Run each seed twice, and compare the traces");
   app.add_flag("--require-marks", options.require_marks, "Fail if any mark was never reached");

@@ -6,13 +6,16 @@ namespace paceline::sim {
 
 bool Excuses::allow_loss(std::int32_t partition, Instant written_at) const {
   if (unclean_election) return true;
-  if (flushes_every_write) return false;
+  const auto struck_since = [&](const std::map<NodeId, Instant>& times, NodeId node) {
+    const Instant* time = find_in(times, node);
+    return time != nullptr && *time >= written_at;
+  };
   const std::vector<NodeId>& holders = replicas.at(static_cast<std::size_t>(partition));
-  const auto cut_since = std::ranges::count_if(holders, [&](NodeId node) {
-    const Instant* cut = find_in(last_power_cut, node);
-    return cut != nullptr && *cut >= written_at;
+  const auto losers = std::ranges::count_if(holders, [&](NodeId node) {
+    return struck_since(last_wipe, node) ||
+           (!flushes_every_write && struck_since(last_cache_loss, node));
   });
-  return static_cast<std::size_t>(cut_since) >= std::min(min_isr, holders.size());
+  return static_cast<std::size_t>(losers) >= std::min(min_isr, holders.size());
 }
 
 }  // namespace paceline::sim

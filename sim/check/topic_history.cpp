@@ -29,8 +29,17 @@ Result<> TopicHistory::on_delivery(WriteId id, Fate fate, std::optional<Offset> 
   return check_acknowledged_in_order(id, *offset);
 }
 
-Result<> TopicHistory::on_consumed(std::int32_t partition, Offset offset, std::string_view value) {
-  return commit(offset, {TRY(identify(partition, offset, value)), "consumed"});
+Result<> TopicHistory::on_consumed(std::int32_t partition, Offset offset, LeaderEpoch epoch,
+                                   std::string_view value) {
+  return commit(offset, {TRY(identify(partition, offset, value)), "consumed", epoch});
+}
+
+std::optional<Offset> TopicHistory::last_promised(std::int32_t partition) const {
+  const Partition* known = find_in(partitions_, partition);
+  if (known == nullptr || !known->last_promised || may_be_lost(known->last_promised->second)) {
+    return std::nullopt;
+  }
+  return known->last_promised->first;
 }
 
 Result<WriteId> TopicHistory::identify(std::int32_t partition, Offset offset,
@@ -51,8 +60,11 @@ Result<WriteId> TopicHistory::identify(std::int32_t partition, Offset offset,
 Result<> TopicHistory::commit(Offset offset, Commitment commitment) {
   const WriteId id = commitment.write;
   const Write& write = write_of(id);
-  Commitment& earlier =
-      partitions_[write.partition].committed.try_emplace(offset, commitment).first->second;
+  Partition& partition = partitions_[write.partition];
+  Commitment& earlier = partition.committed.try_emplace(offset, commitment).first->second;
+  if (offset > last_promised(write.partition) && !may_be_lost(id)) {
+    partition.last_promised = {offset, id};
+  }
   if (earlier.write != id) {
     // News from a deposed leader can come late, so either of the two may be the one that was lost.
     if (!may_be_lost(earlier.write) && !may_be_lost(id)) {
@@ -62,18 +74,29 @@ Result<> TopicHistory::commit(Offset offset, Commitment commitment) {
     }
     if (may_be_lost(earlier.write)) earlier = commitment;
     ++losses_excused_;
+  } else if (commitment.epoch) {
+    TRY(check_epoch(offset, earlier, *commitment.epoch));
+    earlier.epoch = commitment.epoch;
   }
   // A replica that starts afresh past an expired record knows nothing of that record's producer.
   const Offset first = committed_at_.try_emplace(id, offset).first->second;
-  if (first != offset && write.idempotent && !may_be_lost(id) && !excuses_.retention) {
+  if (first != offset && is_deduplicated(id) && !may_be_lost(id) && !excuses_.retention) {
     return failure("{} was duplicated: it is at {} and at offset {}", describe(id),
                    place(write.partition, first), offset);
   }
   return {};
 }
 
+Result<> TopicHistory::check_epoch(Offset offset, const Commitment& commitment,
+                                   LeaderEpoch epoch) const {
+  if (commitment.epoch.value_or(epoch) == epoch || may_be_lost(commitment.write)) return {};
+  return failure("{} changed: it was consumed with leader epoch {}, and then had {}",
+                 place(write_of(commitment.write).partition, offset), *commitment.epoch, epoch);
+}
+
 Result<> TopicHistory::check_acknowledged_in_order(WriteId id, Offset offset) {
   const Write& write = write_of(id);
+  if (write.idempotent && excuses_.forgets_producers) return {};
   auto& [previous, previous_offset] = partitions_[write.partition]
                                           .last_acknowledged.try_emplace(write.writer, id, offset)
                                           .first->second;
@@ -95,16 +118,19 @@ Result<> TopicHistory::check_final_log(std::int32_t partition, const LogContents
   for (const std::string& value : log.values) {
     stored.push_back(TRY(identify(partition, log.start + std::ssize(stored), value)));
   }
-  TRY(check_nothing_lost(partition, log.start, stored));
+  TRY(check_nothing_lost(partition, log, stored));
   return check_once_and_in_order(partition, log.start, stored);
 }
 
-Result<> TopicHistory::check_nothing_lost(std::int32_t partition, Offset start,
+Result<> TopicHistory::check_nothing_lost(std::int32_t partition, const LogContents& log,
                                           const std::vector<WriteId>& stored) {
   for (const auto& [offset, commitment] : partitions_[partition].committed) {
-    if (offset < start) continue;
-    const auto index = static_cast<std::size_t>(offset - start);
-    if (index < stored.size() && stored[index] == commitment.write) continue;
+    if (offset < log.start) continue;
+    const auto index = static_cast<std::size_t>(offset - log.start);
+    if (index < stored.size() && stored[index] == commitment.write) {
+      TRY(check_epoch(offset, commitment, log.epochs.at(index)));
+      continue;
+    }
     if (!may_be_lost(commitment.write)) {
       return failure("lost: {} was {} at {}, where the log now holds {}",
                      describe(commitment.write), commitment.witness, place(partition, offset),
@@ -122,7 +148,7 @@ Result<> TopicHistory::check_once_and_in_order(std::int32_t partition, Offset st
   Offset next = start;
   for (const WriteId id : stored) {
     const Offset offset = std::exchange(next, successor(next));
-    if (!write_of(id).idempotent) continue;
+    if (!is_deduplicated(id)) continue;
     if (const auto [first, is_new] = offsets.emplace(id, offset); !is_new) {
       return failure("{} was duplicated: it is at {} and at offset {}", describe(id),
                      place(partition, first->second), offset);

@@ -21,7 +21,11 @@ class TopicHistory {
   WriteId add_write(const Write& write);
 
   Result<> on_delivery(WriteId id, Fate fate, std::optional<Offset> offset);
-  Result<> on_consumed(std::int32_t partition, Offset offset, std::string_view value);
+  Result<> on_consumed(std::int32_t partition, Offset offset, LeaderEpoch epoch,
+                       std::string_view value);
+
+  // The greatest offset of a committed record that nothing excuses the loss of.
+  std::optional<Offset> last_promised(std::int32_t partition) const;
 
   // For when the cluster has healed, and all its replicas agree on `log`.
   Result<> check_final_log(std::int32_t partition, const LogContents& log);
@@ -35,22 +39,28 @@ class TopicHistory {
   struct Commitment {
     WriteId write;
     std::string_view witness;
+    std::optional<LeaderEpoch> epoch;  // Of its batch. No checksum covers it, so it is compared.
   };
   struct Partition {
     std::map<Offset, Commitment> committed;
     std::map<WriterId, std::pair<WriteId, Offset>> last_acknowledged;
+    std::optional<std::pair<Offset, WriteId>> last_promised;
   };
 
   Result<WriteId> identify(std::int32_t partition, Offset offset, std::string_view value) const;
   Result<> commit(Offset offset, Commitment commitment);
   Result<> check_acknowledged_in_order(WriteId id, Offset offset);
-  Result<> check_nothing_lost(std::int32_t partition, Offset start,
+  Result<> check_epoch(Offset offset, const Commitment& commitment, LeaderEpoch epoch) const;
+  Result<> check_nothing_lost(std::int32_t partition, const LogContents& log,
                               const std::vector<WriteId>& stored);
   Result<> check_once_and_in_order(std::int32_t partition, Offset start,
                                    const std::vector<WriteId>& stored) const;
 
   const Write& write_of(WriteId id) const { return writes_.at(static_cast<std::size_t>(id)); }
   bool may_be_lost(WriteId id) const;
+  bool is_deduplicated(WriteId id) const {
+    return write_of(id).idempotent && !excuses_.forgets_producers;
+  }
   std::string describe(WriteId id) const;
   std::string place(std::int32_t partition, Offset offset) const;
 

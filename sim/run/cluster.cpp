@@ -10,14 +10,21 @@ Cluster::Cluster(Stage& stage) : stage_(stage) {
 
 void Cluster::observe() {
   for (SimNode& node : nodes_) {
-    node.check_shutdown();
+    node.observe();
     const NodeId id = node.plan().id;
-    std::optional<Image> image = node.metadata();
-    if (!image) last_observed_.erase(id);
-    if (!image || std::exchange(last_observed_[id], image->index()) == image->index()) continue;
-    stage_.timeline.require(history_.on_seen(id, image->index(), encode(image->snapshot()).view()));
-    if (image->index() > newest_.index()) adopt(std::move(*image));
+    if (std::optional<Image> image = node.take_final_metadata()) {
+      last_observed_.erase(id);
+      observe(id, std::move(*image));
+      last_observed_.erase(id);
+    }
+    if (std::optional<Image> image = node.metadata()) observe(id, std::move(*image));
   }
+}
+
+void Cluster::observe(NodeId id, Image image) {
+  if (std::exchange(last_observed_[id], image.index()) == image.index()) return;
+  stage_.timeline.require(history_.on_seen(id, image.index(), encode(image.snapshot()).view()));
+  if (image.index() > newest_.index()) adopt(std::move(image));
 }
 
 void Cluster::adopt(Image image) {
@@ -43,12 +50,39 @@ bool Cluster::brokers_agree_on(const Topic& topic) const {
   });
 }
 
+Result<std::string> Cluster::find_replica(NodeId id, PartitionId partition, Layer layer) {
+  const std::string name = '/' + newest_.name_of(partition);
+  const std::string marker = partition.topic.to_string() + ".topic";
+  std::optional<std::string> found;
+  for (const std::string& root : node(id).log_directories()) {
+    std::string path = root + name;
+    const Inode* directory = node(id).host().disk().inspect(path, layer);
+    if (directory == nullptr || !directory->entries_in(layer).contains(marker)) continue;
+    if (found) return failure("node {} has both {} and {}", id, *found, path);
+    found = std::move(path);
+  }
+  if (!found) return failure("node {} has no directory for it", id);
+  return std::move(*found);
+}
+
+Result<StoredLog> Cluster::read_replica(NodeId id, PartitionId partition, Offset from) {
+  return StoredLog::read(id, *node(id).host().disk().inspect(TRY(find_replica(id, partition))),
+                         from);
+}
+
 Result<LogContents> Cluster::read_partition(const PartitionRecord& partition) {
-  const std::string directory = fmt::format("{}/{}", data_directory, newest_.name_of(partition.id));
+  // Rot cannot be repaired from a peer that no longer retains the batch.
+  Offset retained_by_all{};
+  for (const NodeId id : partition.replicas) {
+    const auto segments =
+        segments_in(*node(id).host().disk().inspect(TRY(find_replica(id, partition.id))));
+    if (!segments.empty()) retained_by_all = std::max(retained_by_all, segments.front().base);
+  }
   std::vector<StoredLog> replicas;
   replicas.reserve(partition.replicas.size());
   for (const NodeId id : partition.replicas) {
-    replicas.push_back(TRY(StoredLog::read(id, node(id).host().disk(), directory)));
+    const Offset from = node(id).losses().may_hold_rot ? retained_by_all : Offset{};
+    replicas.push_back(TRY(read_replica(id, partition.id, from)));
   }
   return common_contents(replicas);
 }

@@ -29,7 +29,12 @@ class Cluster {
   // From the replicas' disks. Fails unless they are identical.
   Result<LogContents> read_partition(const PartitionRecord& partition);
 
+  // Where a node keeps its replica of a partition that is in the newest metadata.
+  Result<std::string> find_replica(NodeId node, PartitionId partition, Layer layer = Layer::cache);
+  Result<StoredLog> read_replica(NodeId node, PartitionId partition, Offset from = {});
+
  private:
+  void observe(NodeId id, Image image);
   void adopt(Image image);
 
   Stage& stage_;

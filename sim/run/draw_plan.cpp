@@ -4,21 +4,14 @@
 namespace paceline::sim {
 namespace {
 
-// Only the last two can excuse a loss, so they are rare.
-enum class Hazard : std::uint8_t {
-  none,
-  power_cuts_with_flushing,
-  power_cuts_on_one_broker,  // With a min ISR of 2 or more.
-  power_cuts_anywhere,
-  unclean_election,
-};
-
 Hazard draw_hazard(Random& random, std::int32_t brokers) {
   const std::uint64_t roll = random.below(100);
-  if (roll < 35) return Hazard::none;
-  if (roll < 60) return Hazard::power_cuts_with_flushing;
-  if (roll < 84) return brokers > 1 ? Hazard::power_cuts_on_one_broker : Hazard::none;
-  return roll < 92 ? Hazard::power_cuts_anywhere : Hazard::unclean_election;
+  if (roll < 16) return Hazard::none;
+  if (roll < 32) return Hazard::caches_with_flushing;
+  if (roll < 72) return brokers > 1 ? Hazard::one_victim : Hazard::none;
+  if (roll < 88)
+    return brokers > 1 ? Hazard::one_victim_with_flushing : Hazard::caches_with_flushing;
+  return roll < 94 ? Hazard::losses_anywhere : Hazard::unclean_election;
 }
 
 Timing draw_timing(Random& random) {
@@ -30,24 +23,23 @@ Timing draw_timing(Random& random) {
           .socket_buffer = one_of(random, {2 * kib, 16 * kib, 256 * kib})};
 }
 
-std::vector<NodePlan> draw_nodes(Random& random, std::int32_t brokers, Hazard hazard) {
+std::vector<NodePlan> draw_nodes(Random& random, std::int32_t brokers) {
   const std::int32_t controllers = one_of(random, {1, 1, 3, 3, 3, 5});
   const bool combined = random.one_in(2);
   const std::int32_t count = combined ? std::max(brokers, controllers) : brokers + controllers;
-  const std::int32_t unlucky_broker = random.between(1, brokers);
   std::vector<NodePlan> nodes;
   for (std::int32_t id = 1; id <= count; ++id) {
     NodePlan& node = nodes.emplace_back(NodeId{id}, id <= brokers, id > count - controllers);
-    if (node.is_broker) node.shards = random.between<std::size_t>(1, 3);
-    node.may_lose_power = hazard == Hazard::power_cuts_on_one_broker
-                              ? !node.is_broker || id == unlucky_broker
-                              : hazard != Hazard::none;
+    if (!node.is_broker) continue;
+    node.shards = random.between<std::size_t>(1, 3);
+    node.log_directory_count = one_of<std::size_t>(random, {1, 1, 2, 3});
+    node.has_metadata_volume = node.is_controller && random.one_in(2);
   }
   return nodes;
 }
 
-Properties draw_node_settings(Random& random) {
-  return {
+Properties draw_node_settings(Random& random, const Plan& plan) {
+  Properties settings{
       {"replica.lag.time.max.ms", one_of(random, {"300", "1000", "4000", "30000"})},
       {"broker.session.timeout.ms", one_of(random, {"1000", "3000", "9000"})},
       {"leader.imbalance.check.interval.seconds", one_of(random, {"1", "5", "300"})},
@@ -55,9 +47,22 @@ Properties draw_node_settings(Random& random) {
       {"metadata.log.max.records.between.snapshots", one_of(random, {"2", "5", "20", "10000"})},
       {"metadata.log.trailing.records", one_of(random, {"1", "2", "8"})},
       {"log.retention.check.interval.ms", one_of(random, {"200", "2000"})},
-      {"log.flush.offset.checkpoint.interval.ms", one_of(random, {"500", "5000", "60000"})},
+      {"log.flush.offset.checkpoint.interval.ms", one_of(random, {"300", "500", "2000", "60000"})},
       {"replica.high.watermark.checkpoint.interval.ms", one_of(random, {"300", "5000"})},
+      {"leader.handover.timeout.ms", one_of(random, {"200", "1000", "5000"})},
+      {"log.dir.reserved.bytes", one_of(random, {"0", "20000", "1000000", "268435456"})},
   };
+  // Where data can rot, only the scrub is sure to find it before the replicas are compared.
+  if (has_one_victim(plan.hazard) || random.one_in(4)) {
+    settings["log.scrub.bytes.per.second"] = one_of(random, {"1000000", "8000000"});
+    settings["log.scrub.interval.ms"] = one_of(random, {"1000", "5000", "20000"});
+  } else if (random.one_in(2)) {
+    settings["log.scrub.bytes.per.second"] = "0";
+  }
+  if (plan.forgets_producers) {
+    settings["producer.state.max.bytes"] = one_of(random, {"1024", "4096"});
+  }
+  return settings;
 }
 
 WriterPlan draw_writer(Random& random, std::string host, bool safest) {
@@ -96,19 +101,21 @@ Properties draw_tuning(Random& random) {
   if (random.one_in(8)) tuning["flush.ms"] = one_of(random, {"10", "1000"});
   if (random.one_in(8)) tuning["message.timestamp.type"] = "LogAppendTime";
   if (random.one_in(8)) tuning["compression.type"] = one_of(random, {"uncompressed", "lz4"});
+  // Otherwise a clock that jumps gets records refused for as long as it is wrong.
+  if (!random.one_in(4)) tuning["message.timestamp.after.max.ms"] = "86400000";
   return tuning;
 }
 
-TopicPlan draw_topic(Random& random, const Plan& plan, std::int32_t brokers, Hazard hazard) {
+TopicPlan draw_topic(Random& random, const Plan& plan, std::int32_t brokers) {
   TopicPlan topic{.name = fmt::format("topic{}", plan.topics.size())};
   topic.partitions = random.between(1, 4);
-  topic.lowest_min_isr = hazard == Hazard::power_cuts_on_one_broker ? 2 : 1;
+  topic.lowest_min_isr = has_one_victim(plan.hazard) ? 2 : 1;
   const std::int32_t replicas =
       std::clamp(one_of(random, {1, 2, 3, 3, 3, 3, 4, 5}), topic.lowest_min_isr, brokers);
   topic.replication_factor = static_cast<std::int16_t>(replicas);
   topic.min_isr = random.one_in(2) ? 2 : random.between(topic.lowest_min_isr, replicas);
-  topic.flushes_every_write = hazard == Hazard::power_cuts_with_flushing || random.one_in(10);
-  topic.unclean_election = hazard == Hazard::unclean_election;
+  topic.flushes_every_write = has_flushing(plan.hazard) || random.one_in(10);
+  topic.unclean_election = plan.hazard == Hazard::unclean_election;
   if (random.one_in(6)) topic.retention_bytes = one_of(random, {1 * kib, 30 * kib});
   topic.tuning = draw_tuning(random);
   for (std::int32_t count = random.between(1, 3); count > 0; --count) {
@@ -122,14 +129,36 @@ TopicPlan draw_topic(Random& random, const Plan& plan, std::int32_t brokers, Haz
 }
 
 // Each seed leaves out some kinds of fault, since a steady mix of all lets one hide another's bugs.
-FaultPlan draw_faults(Random& random) {
-  FaultPlan faults{.mean_gap = one_of<Duration>(random, {400ms, 1s, 2s, 5s}), .urn = {Fault::kill}};
+std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
+  switch (fault) {
+    case Fault::kill_all:
+    case Fault::terminate_all:
+    case Fault::blackout:
+    case Fault::recreate_topic:
+    case Fault::jump_clock:
+    case Fault::flood:
+      return one_of(random, {0U, 0U, 1U, 2U});
+    case Fault::fill_disk:
+    case Fault::fail_disk:
+    case Fault::ambush_joiner:
+    case Fault::ambush_last_replica:
+    case Fault::ambush_new_leader:
+    case Fault::ambush_voter:
+    case Fault::depose_controller:
+    case Fault::wipe:
+      return one_of(random, {0U, 0U, 2U, 6U});
+    case Fault::rot:
+      return has_one_victim(hazard) ? one_of(random, {0U, 8U, 24U}) : one_of(random, {0U, 2U});
+    default:
+      return one_of(random, {0U, 2U, 8U});
+  }
+}
+
+FaultPlan draw_faults(Random& random, Hazard hazard) {
+  FaultPlan faults{.mean_gap = one_of<Duration>(random, {400ms, 1s, 2s, 4s}), .urn = {Fault::kill}};
   faults.longest_outage = faults.mean_gap * one_of(random, {4, 10, 20});
   for (Fault fault{}; fault != Fault::count; fault = successor(fault)) {
-    const bool is_sweeping = fault == Fault::kill_all || fault == Fault::terminate_all ||
-                             fault == Fault::blackout || fault == Fault::recreate_topic;
-    const auto weight = is_sweeping ? one_of(random, {0U, 0U, 1U}) : one_of(random, {0U, 2U, 8U});
-    faults.urn.insert(faults.urn.end(), weight, fault);
+    faults.urn.insert(faults.urn.end(), draw_weight(random, fault, hazard), fault);
   }
   return faults;
 }
@@ -141,13 +170,15 @@ Plan draw_plan(std::uint64_t seed) {
   const std::int32_t brokers = one_of(random, {1, 2, 3, 3, 3, 3, 4, 5});
   const Hazard hazard = draw_hazard(random, brokers);
   Plan plan{.timing = draw_timing(random),
-            .nodes = draw_nodes(random, brokers, hazard),
-            .shared_settings = draw_node_settings(random),
+            .hazard = hazard,
+            .forgets_producers = random.one_in(12),
+            .nodes = draw_nodes(random, brokers),
             .open_file_limit = one_of<std::size_t>(random, {256, 4096}),
             .client_hosts = {"client-1", "client-2"},
-            .faults = draw_faults(random)};
+            .faults = draw_faults(random, hazard)};
+  plan.shared_settings = draw_node_settings(random, plan);
   for (std::int32_t count = one_of(random, {1, 1, 2, 3}); count > 0; --count) {
-    plan.topics.push_back(draw_topic(random, plan, brokers, hazard));
+    plan.topics.push_back(draw_topic(random, plan, brokers));
   }
   return plan;
 }

@@ -26,11 +26,9 @@ void on_fatal_signal(int signal) {
 
 }  // namespace
 
-FailureReport::FailureReport(const Simulation& simulation, std::string replay_command,
-                             bool show_timeline)
-    : simulation_(simulation),
-      replay_command_(std::move(replay_command)),
-      show_timeline_(show_timeline) {
+FailureReport::FailureReport(const Simulation& simulation, std::uint64_t seed,
+                             const SweepOptions& options)
+    : simulation_(simulation), seed_(seed), options_(options) {
   current_report = this;
   struct sigaction action{};
   action.sa_handler = on_fatal_signal;
@@ -49,11 +47,15 @@ FailureReport::~FailureReport() {
 }
 
 void FailureReport::print(std::string_view failure) const {
-  if (show_timeline_) {
+  if (!options_.verbose && !options_.keep_going) {
     for (const std::string& line : simulation_.plan().describe()) fmt::print("{}\n", line);
     for (const std::string& line : simulation_.timeline().recent_lines()) fmt::print("{}\n", line);
   }
-  fmt::print("FAILED: {}\nReplay with: {}\n", failure, replay_command_);
+  fmt::print("FAILED: seed {}: {}\n", seed_, failure);
+  if (!options_.keep_going) {
+    fmt::print("Replay with: paceline-sim --seed {} --seconds {} --verbose\n", seed_,
+               options_.seconds);
+  }
   std::fflush(stdout);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/run/simulation.h"
+#include "sim/run/sweep.h"
 
 namespace paceline::sim {
 
@@ -8,7 +9,7 @@ namespace paceline::sim {
 // invariant breaks or the program crashes.
 class FailureReport {
  public:
-  FailureReport(const Simulation& simulation, std::string replay_command, bool show_timeline);
+  FailureReport(const Simulation& simulation, std::uint64_t seed, const SweepOptions& options);
   FailureReport(const FailureReport&) = delete;
   FailureReport& operator=(const FailureReport&) = delete;
   ~FailureReport();
@@ -17,8 +18,8 @@ class FailureReport {
 
  private:
   const Simulation& simulation_;
-  std::string replay_command_;
-  bool show_timeline_;
+  std::uint64_t seed_;
+  const SweepOptions& options_;
 };
 
 }  // namespace paceline::sim

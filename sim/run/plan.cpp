@@ -1,5 +1,6 @@
 #include "sim/run/plan.h"
 
+#include "base/ranges.h"
 #include "base/text.h"
 
 namespace paceline::sim {
@@ -16,7 +17,31 @@ std::string to_text(const Properties& settings) {
   return join(pairs, " ");
 }
 
+constexpr std::array hazard_descriptions{
+    "no broker loses data",
+    "any broker may lose its page cache",
+    "one broker at a time may lose data",
+    "any broker may lose its page cache, and one at a time anything",
+    "any broker may lose data, which can excuse a loss",
+    "any broker may lose data, and unclean elections excuse a loss"};
+
 }  // namespace
+
+std::vector<std::string> NodePlan::log_directories() const {
+  std::vector<std::string> paths;
+  while (is_broker && paths.size() < log_directory_count) {
+    paths.push_back(fmt::format("/data{}", paths.size()));
+  }
+  return paths;
+}
+
+std::string NodePlan::metadata_directory() const {
+  return has_metadata_volume ? "/metadata" : "/data0";
+}
+
+std::vector<std::string> NodePlan::directories() const {
+  return is_controller ? united(log_directories(), {metadata_directory()}) : log_directories();
+}
 
 Properties TopicPlan::settings() const {
   Properties settings = tuning;
@@ -45,7 +70,9 @@ Properties Plan::settings_of(const NodePlan& node) const {
   settings["listeners"] = join(listeners);
   settings["controller.listener.names"] = "CONTROLLER";
   settings["controller.quorum.voters"] = join(voters);
-  settings["log.dirs"] = data_directory;
+  settings["log.dirs"] = node.is_broker ? join(node.log_directories()) : node.metadata_directory();
+  if (node.has_metadata_volume) settings["metadata.log.dir"] = node.metadata_directory();
+  for (const auto& [name, value] : node.own_settings) settings[name] = value;
   return settings;
 }
 
@@ -61,9 +88,10 @@ std::vector<std::string> Plan::describe() const {
   std::vector<std::string> lines;
   lines.reserve(nodes.size());
   for (const NodePlan& node : nodes) {
-    lines.push_back(fmt::format("{}: {}, {} shards{}", host_of(node.id), roles_of(node),
-                                node.shards, node.may_lose_power ? ", may lose power" : ""));
+    lines.push_back(fmt::format("{}: {}, {} shards, in {}", host_of(node.id), roles_of(node),
+                                node.shards, join(node.directories())));
   }
+  lines.emplace_back(hazard_descriptions.at(raw(hazard)));
   lines.push_back("every node: " + to_text(shared_settings));
   for (const TopicPlan& topic : topics) {
     lines.push_back(fmt::format("{}: {} partitions, {} replicas, {}", topic.name, topic.partitions,

@@ -11,7 +11,6 @@
 
 namespace paceline::sim {
 
-inline constexpr std::string_view data_directory = "/data";
 inline constexpr std::uint16_t broker_port = 9092;
 inline constexpr std::uint16_t controller_port = 9093;
 
@@ -22,7 +21,14 @@ struct NodePlan {
   bool is_broker = false;
   bool is_controller = false;
   std::size_t shards = 0;
-  bool may_lose_power = false;
+  std::size_t log_directory_count = 1;
+  bool has_metadata_volume = false;  // Or else the quorum file is in the first log directory.
+  Properties own_settings;           // They override all others.
+
+  // Each is a volume of its own.
+  std::vector<std::string> log_directories() const;  // None unless it is a broker.
+  std::string metadata_directory() const;
+  std::vector<std::string> directories() const;  // All that it uses.
 };
 
 struct WriterPlan {
@@ -65,13 +71,47 @@ enum class Fault : std::uint8_t {
   cut_link,
   isolate,
   split,
+  cut_off_leader,
+  delay,
   reset_connections,
+  depose_controller,
+  jump_clock,
+  fill_disk,
+  fail_disk,
+  stall_disk,
+  rot,
+  wipe,
+  ambush_joiner,
+  ambush_last_replica,
+  ambush_new_leader,
+  ambush_voter,
+  flood,
   change_min_isr,
   elect_leaders,
   recreate_topic,
   restart_clients,
   count
 };
+
+// Which brokers may lose data. Only the last two can excuse the loss of a committed record.
+enum class Hazard : std::uint8_t {
+  none,
+  caches_with_flushing,      // Any broker may lose its page cache, and every write is flushed.
+  one_victim,                // One broker at a time may lose anything, and min ISR is 2 or more.
+  one_victim_with_flushing,  // Both of those.
+  losses_anywhere,           // Power cuts, failed syncs and wipes, without any limit.
+  unclean_election,          // The same, and topics allow unclean elections.
+};
+
+inline bool has_one_victim(Hazard hazard) {
+  return hazard == Hazard::one_victim || hazard == Hazard::one_victim_with_flushing;
+}
+inline bool has_flushing(Hazard hazard) {
+  return hazard == Hazard::caches_with_flushing || hazard == Hazard::one_victim_with_flushing;
+}
+inline bool excuses_losses(Hazard hazard) {
+  return hazard == Hazard::losses_anywhere || hazard == Hazard::unclean_election;
+}
 
 struct FaultPlan {
   Duration mean_gap{};
@@ -82,6 +122,8 @@ struct FaultPlan {
 // All that a seed decides before anything runs.
 struct Plan {
   Timing timing;
+  Hazard hazard = Hazard::none;
+  bool forgets_producers = false;  // Brokers have room for only a few.
   std::vector<NodePlan> nodes;
   Properties shared_settings;
   std::size_t open_file_limit = 1024;

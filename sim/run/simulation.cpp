@@ -12,7 +12,7 @@ constexpr Duration recovery_limit = 120s;
 }  // namespace
 
 Simulation::Simulation(std::uint64_t seed, bool verbose)
-    : stage_(seed, verbose),
+    : stage_(draw_plan(seed), seed, verbose),
       cluster_(stage_),
       admin_(stage_),
       faults_(stage_, cluster_, admin_, topics_) {
@@ -43,6 +43,7 @@ Result<> Simulation::take_step() {
   for (Duration passed{}; passed < step_length; passed += observation_interval) {
     stage_.world.run_for(observation_interval);
     cluster_.observe();
+    for (TopicWorkload& topic : topics_) topic.observe();
     TRY(stage_.timeline.verdict());
   }
   for (TopicWorkload& topic : topics_) topic.advance();
@@ -58,6 +59,9 @@ Result<> Simulation::settle() {
     const auto image = node.metadata();
     if (!node.is_serving() || !image || image->index() < cluster_.metadata().index()) {
       return failure("{} does not have the newest metadata", node.host().name());
+    }
+    if (node.plan().is_broker && !node.is_active_in(*image)) {
+      return failure("{} is not an active broker", node.host().name());
     }
   }
   return all;

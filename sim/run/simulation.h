@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/run/fault_injector.h"
+#include "sim/faults/fault_injector.h"
 
 namespace paceline::sim {
 

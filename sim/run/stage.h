@@ -8,10 +8,12 @@ namespace paceline::sim {
 
 // What every part of one run shares.
 struct Stage {
-  Stage(std::uint64_t seed, bool verbose)
-      : plan(draw_plan(seed)), world(seed, plan.timing), timeline(world.scheduler(), verbose) {}
+  Stage(Plan initial_plan, std::uint64_t seed, bool verbose)
+      : plan(std::move(initial_plan)),
+        world(seed, plan.timing),
+        timeline(world.scheduler(), verbose) {}
 
-  const Plan plan;
+  Plan plan;
   World world;
   Timeline timeline;
 };

@@ -22,10 +22,11 @@ void TopicReader::on_record(const ConsumedRecord& record) {
                                     topic_.name, record.partition, record.offset, expected));
   }
   expected = successor(record.offset);
-  stage_.timeline.require(history_.on_consumed(record.partition, record.offset,
+  stage_.timeline.require(history_.on_consumed(record.partition, record.offset, record.leader_epoch,
                                                as_text(record.value.value_or(ByteView{}))));
 }
 
+// The consumer checks every batch, and reports a damaged one here. Nothing excuses that.
 void TopicReader::on_partition_error(std::int32_t partition, const Refusal& error) {
   const std::string report =
       fmt::format("a consumer of {}-{} got {}", topic_.name, partition, error.message);

@@ -13,7 +13,29 @@ constexpr Duration shard_delay = 1s;
 TopicWorkload::TopicWorkload(Stage& stage, Cluster& cluster, Admin& admin, const TopicPlan& plan)
     : stage_(stage), cluster_(cluster), admin_(admin), plan_(plan), lowest_min_isr_(plan.min_isr) {}
 
+void TopicWorkload::observe() {
+  if (state_ == State::absent) return;
+  if (excuses_losses(stage_.plan.hazard)) update_excuses();
+  stage_.timeline.require(watch_->check());
+}
+
+// Under any other hazard the faults are limited so that nothing may be lost.
+void TopicWorkload::update_excuses() {
+  Excuses& excuses = histories_.back().excuses();
+  for (const SimNode& node : cluster_.nodes()) {
+    const SimNode::Losses& losses = node.losses();
+    if (losses.cache >= history_began_) excuses.last_cache_loss[node.plan().id] = *losses.cache;
+    if (losses.logs >= history_began_) excuses.last_wipe[node.plan().id] = *losses.logs;
+  }
+}
+
+std::optional<Offset> TopicWorkload::last_promised(PartitionId partition) const {
+  if (histories_.empty() || partition.topic != id_) return std::nullopt;
+  return histories_.back().last_promised(partition.index);
+}
+
 void TopicWorkload::advance() {
+  one_shot_writers_.remove_if([](const TopicWriter& writer) { return writer.is_idle(); });
   if (state_ == State::absent) return await_topic();
   const bool exists = cluster_.metadata().find_topic(id_) != nullptr;
   if (state_ != State::deleting) {
@@ -45,11 +67,14 @@ void TopicWorkload::begin_history(const Topic& topic) {
   Excuses excuses{.unclean_election = plan_.unclean_election,
                   .retention = plan_.retention_bytes.has_value(),
                   .flushes_every_write = plan_.flushes_every_write,
+                  .forgets_producers = stage_.plan.forgets_producers,
                   .min_isr = static_cast<std::size_t>(lowest_min_isr_)};
   for (std::int32_t index = 0; index < plan_.partitions; ++index) {
     excuses.replicas.push_back(cluster_.metadata().partition(topic, index).replicas);
   }
   histories_.emplace_back(plan_.name, std::move(excuses));
+  history_began_ = stage_.world.now();
+  watch_.emplace(stage_, cluster_, histories_.back(), topic.id, plan_);
   id_ = topic.id;
   state_ = State::serving;
 }
@@ -67,6 +92,7 @@ void TopicWorkload::start_clients() {
 
 void TopicWorkload::stop_clients() {
   writers_.clear();
+  one_shot_writers_.clear();
   readers_.clear();
 }
 
@@ -89,8 +115,21 @@ void TopicWorkload::change_min_isr() {
   admin_.set_min_isr(plan_.name, min_isr);
 }
 
-void TopicWorkload::on_power_cut(NodeId node) {
-  if (!histories_.empty()) histories_.back().excuses().last_power_cut[node] = stage_.world.now();
+void TopicWorkload::read_from_start() {
+  if (state_ != State::serving) return;
+  readers_.pop_front();
+  readers_.emplace_back(stage_, plan_, plan_.readers.front(), histories_.back(), LogEdge::earliest);
+}
+
+void TopicWorkload::flood_with_producers() {
+  if (state_ != State::serving || !one_shot_writers_.empty()) return;
+  Random& random = stage_.world.random();
+  const std::size_t count = random.between<std::size_t>(5, 30);
+  stage_.timeline.note("{} new producers write once each to {}", count, plan_.name);
+  while (one_shot_writers_.size() < count) {
+    one_shot_writers_.emplace_back(stage_, plan_, plan_.writers.front(), histories_.back())
+        .write_to(random.between(0, plan_.partitions - 1));
+  }
 }
 
 Result<> TopicWorkload::settle() {
@@ -106,7 +145,7 @@ Result<> TopicWorkload::settle() {
   for (std::int32_t index = 0; index < plan_.partitions; ++index) {
     TRY(await_progress(cluster_.metadata().partition(*topic, index)));
   }
-  if (!std::ranges::all_of(writers_, &TopicWriter::is_idle)) {
+  if (!one_shot_writers_.empty() || !std::ranges::all_of(writers_, &TopicWriter::is_idle)) {
     return failure("a writer to {} still waits for an answer", plan_.name);
   }
   return audit(*topic);
@@ -129,7 +168,8 @@ Result<> TopicWorkload::await_progress(const PartitionRecord& partition) {
   return {};
 }
 
-// Replicas may differ for a moment, while a last write with acks=0 or 1 is being copied.
+// Replicas may differ for a moment, while a last write with acks=0 or 1 is being copied, and
+// until the scrub has found the last of the rot.
 Result<> TopicWorkload::audit(const Topic& topic) {
   std::vector<LogContents> logs;
   for (std::int32_t index = 0; index < plan_.partitions; ++index) {

@@ -4,6 +4,7 @@
 
 #include "sim/run/admin.h"
 #include "sim/run/cluster.h"
+#include "sim/run/in_sync_watch.h"
 #include "sim/run/topic_reader.h"
 #include "sim/run/topic_writer.h"
 
@@ -16,11 +17,18 @@ class TopicWorkload {
 
   // Called every so often, from outside every process.
   void advance();
+  // Called far more often, just after the cluster has been observed.
+  void observe();
+
+  const TopicPlan& plan() const { return plan_; }
+  // The greatest offset that the partition has promised to keep, if it is this topic's.
+  std::optional<Offset> last_promised(PartitionId partition) const;
 
   void recreate();
   void restart_clients();
   void change_min_isr();
-  void on_power_cut(NodeId node);
+  void read_from_start();
+  void flood_with_producers();
 
   // Called every so often once the faults have ended. Each call takes the next step towards a
   // quiet topic and says what is still missing; the call that finds nothing missing checks the
@@ -37,6 +45,7 @@ class TopicWorkload {
   void begin_history(const Topic& topic);
   void start_clients();
   void stop_clients();
+  void update_excuses();
   Result<> await_progress(const PartitionRecord& partition);
   Result<> audit(const Topic& topic);
 
@@ -51,7 +60,11 @@ class TopicWorkload {
   std::int32_t lowest_min_isr_;
   std::list<TopicHistory> histories_;  // One for each time that the topic was created.
 
+  Instant history_began_;
+  std::optional<InSyncWatch> watch_;
+
   std::list<TopicWriter> writers_;
+  std::list<TopicWriter> one_shot_writers_;
   std::list<TopicReader> readers_;
   std::optional<TopicWriter> final_writer_;
   std::optional<TopicReader> final_reader_;

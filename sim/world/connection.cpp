@@ -105,12 +105,16 @@ void Connection::offer_room(End& sender) {
                    [this, self = shared_from_this(), &sender] { notify(sender); });
 }
 
+Route Connection::route_from(End& sender) {
+  return {sender.host, peer_of(sender).host, end_at(Side::server).port};
+}
+
 bool Connection::delivers_from(End& sender) {
-  return sender.host->network().delivers(*sender.host, *peer_of(sender).host);
+  return sender.host->network().delivers(route_from(sender));
 }
 
 void Connection::transmit(End& sender, std::size_t up_to, Duration wait) {
-  const Duration delay = wait + scheduler_.draw_delay(scheduler_.timing().latency);
+  const Duration delay = wait + sender.host->network().draw_latency(route_from(sender));
   sender.last_arrival = std::max(sender.last_arrival, scheduler_.now() + delay);
   scheduler_.at(sender.last_arrival,
                 [self = shared_from_this(), &sender, up_to] { self->arrive(sender, up_to); });

@@ -10,6 +10,7 @@ namespace paceline::sim {
 
 class Host;
 class Process;
+struct Route;
 
 enum class Side : std::uint8_t { client, server };
 
@@ -68,6 +69,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   End& peer_of(const End& end) { return ends_[&end == ends_.data() ? 1 : 0]; }
   End& end_at(Side side) { return ends_[static_cast<std::size_t>(side)]; }
+  Route route_from(End& sender);
   bool delivers_from(End& sender);
   std::size_t room(End& sender);
 

@@ -81,6 +81,16 @@ void FileTree::sync(const Inode& directory) {
   for (const Change& change : std::views::reverse(synced)) make_durable(change);
 }
 
+void FileTree::erase(Inode& directory, const std::string& name) {
+  for (Change& change : unsynced_) {
+    std::erase_if(change, [&](const Edit& edit) {
+      return edit.directory.get() == &directory && edit.name == name;
+    });
+  }
+  directory.entries.erase(name);
+  directory.durable_entries.erase(name);
+}
+
 void FileTree::cut_power(Loss loss, Random& random) {
   const auto odds_of_loss = random.between<std::uint64_t>(1, 8);
   NameSet lost;

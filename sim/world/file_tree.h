@@ -16,6 +16,10 @@ struct Inode {
   Entries entries;
   Entries durable_entries;
   std::weak_ptr<const void> lock_holder;
+
+  const Entries& entries_in(Layer layer) const {
+    return layer == Layer::cache ? entries : durable_entries;
+  }
 };
 
 // The names on a disk, and which changes to them a power cut could still undo.
@@ -34,6 +38,8 @@ class FileTree {
 
   void apply(Change change);
   void sync(const Inode& directory);
+  // For good, and without making any other change durable.
+  void erase(Inode& directory, const std::string& name);
   void cut_power(Loss loss, Random& random);
 
   // Shares nothing with this tree, and holds no locks.

@@ -27,6 +27,7 @@ class Host {
 
   Timestamp wall_time() const;
   void shift_clock(Duration shift) { clock_error_ += shift; }
+  void set_clock_error(Duration error) { clock_error_ = error; }
 
   // Its processes never run again, and its peers hear nothing, not even a close. Destroy the
   // processes before the power comes back.

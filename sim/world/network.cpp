@@ -49,10 +49,10 @@ class Network::SimListener final : public Listener {
 
 void Network::attach(Host& host) { hosts_[host.name()] = &host; }
 
-void Network::block(const Host& from, const Host& to) { blocks_.emplace(&from, &to); }
-
-void Network::unblock(const Host& from, const Host& to) {
-  blocks_.extract({&from, &to});
+void Network::unblock(const Route& route) {
+  if (const auto found = std::ranges::find(blocks_, route); found != blocks_.end()) {
+    blocks_.erase(found);
+  }
   retransmit();
 }
 
@@ -61,13 +61,34 @@ void Network::partition(const Host& a, const Host& b) {
   block(b, a);
 }
 
+void Network::delay(const Route& route, Duration extra) {
+  std::erase_if(delays_, [&](const auto& delay) { return delay.first == route; });
+  if (extra > Duration{}) delays_.emplace_back(route, extra);
+}
+
 void Network::heal() {
   blocks_.clear();
+  delays_.clear();
   retransmit();
 }
 
-bool Network::delivers(const Host& from, const Host& to) const {
-  return from.is_up() && to.is_up() && !blocks_.contains({&from, &to});
+bool Network::delivers(const Route& route) const {
+  return route.from->is_up() && route.to->is_up() &&
+         std::ranges::none_of(blocks_, [&](const Route& block) { return block.covers(route); });
+}
+
+bool Network::hinders(const Host& host) const {
+  const auto touches = [&](const Route& route) { return route.from == &host || route.to == &host; };
+  return std::ranges::any_of(blocks_, touches) ||
+         std::ranges::any_of(delays_, touches, &std::pair<Route, Duration>::first);
+}
+
+Duration Network::draw_latency(const Route& route) {
+  Duration latency = scheduler_.draw_delay(scheduler_.timing().latency);
+  for (const auto& [slow, extra] : delays_) {
+    if (slow.covers(route)) latency += scheduler_.random().duration(extra / 2, extra);
+  }
+  return latency;
 }
 
 void Network::retransmit() {
@@ -142,12 +163,12 @@ void Network::knock(Attempt attempt, Duration wait) {
     const Host* target = resolve(attempt.endpoint.host, own);
     if (target == nullptr) return std::move(attempt).fail(std::errc::host_unreachable);
     if (scheduler_.now() >= attempt.deadline) return std::move(attempt).fail(std::errc::timed_out);
-    if (!delivers(own, *target) || !delivers(*target, own)) {
+    const Route route{&own, target, attempt.endpoint.port};
+    if (!delivers(route) || !delivers(route.reversed())) {
       return knock(std::move(attempt), syn_interval);
     }
     auto socket = answer(loop, {target->name(), attempt.endpoint.port});
-    std::move(attempt).finish(std::move(socket),
-                              scheduler_.draw_delay(scheduler_.timing().latency));
+    std::move(attempt).finish(std::move(socket), draw_latency(route.reversed()));
   });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <optional>
 
 #include "io/socket.h"
 #include "sim/world/scheduler.h"
@@ -13,6 +13,20 @@ class Host;
 class Process;
 class SimLoop;
 
+// Traffic from one host to another: all of it, or only that of the connections made to one port,
+// by either of the two.
+struct Route {
+  const Host* from;
+  const Host* to;
+  std::optional<std::uint16_t> port;
+
+  bool operator==(const Route&) const = default;
+  bool covers(const Route& other) const {
+    return from == other.from && to == other.to && (!port || port == other.port);
+  }
+  Route reversed() const { return {to, from, port}; }
+};
+
 // Who can reach whom, and who listens where. An address is a host's name; "localhost" and
 // "127.0.0.1" mean the caller's own host.
 class Network {
@@ -21,11 +35,19 @@ class Network {
 
   // Nothing gets from one host to the other. Connections stay open, and go on when it is lifted.
   // Blocks are counted, so overlapping faults do not lift each other.
-  void block(const Host& from, const Host& to);
-  void unblock(const Host& from, const Host& to);
+  void block(const Route& route) { blocks_.push_back(route); }
+  void unblock(const Route& route);
+  void block(const Host& from, const Host& to) { block({&from, &to}); }
+  void unblock(const Host& from, const Host& to) { unblock({&from, &to}); }
   void partition(const Host& a, const Host& b);  // Blocks both ways.
-  void heal();                                   // Lifts every block.
-  bool delivers(const Host& from, const Host& to) const;
+
+  // Adds to the latency of what is sent from now on. Zero ends that.
+  void delay(const Route& route, Duration extra);
+
+  void heal();  // Lifts every block and every delay.
+  bool delivers(const Route& route) const;
+  bool hinders(const Host& host) const;
+  Duration draw_latency(const Route& route);
 
   // Breaks the connections between two hosts, or a share of them. Data on its way is lost.
   void reset_connections(const Host& a, const Host& b, std::uint64_t one_in = 1);
@@ -54,7 +76,8 @@ class Network {
 
   Scheduler& scheduler_;
   std::map<std::string, Host*> hosts_;
-  std::multiset<std::pair<const Host*, const Host*>> blocks_;  // Never walked: its order varies.
+  std::vector<Route> blocks_;
+  std::vector<std::pair<Route, Duration>> delays_;
   std::map<Endpoint, std::weak_ptr<Acceptor>> acceptors_;
   std::vector<std::weak_ptr<Connection>> connections_;
   std::uint32_t ports_given_ = 0;

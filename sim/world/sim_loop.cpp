@@ -20,9 +20,14 @@ void SimLoop::offload(Task work, Task done) {
   const Duration longest = scheduler_.timing().job;
   in_background(scheduler_.draw_delay(longest), [this, longest, work = std::move(work),
                                                  done = std::move(done)]() mutable {
+    SimDisk& disk = process_.host().disk();
+    disk.take_stall();
     work();
-    in_background(scheduler_.draw_delay(longest),
-                  [this, done = std::move(done)]() mutable { post(std::move(done)); });
+    const std::uint64_t id =
+        keep_job([this, done = std::move(done)]() mutable { post(std::move(done)); });
+    auto report = [this, id, longest] { plan_job(id, scheduler_.draw_delay(longest)); };
+    Volume* stalled = disk.take_stall();
+    stalled != nullptr ? stalled->after_stall(lifetime_.guard(report)) : report();
   });
 }
 
@@ -35,9 +40,11 @@ Result<std::unique_ptr<Listener>> SimLoop::listen(const Endpoint& endpoint,
   return process_.host().network().listen(*this, endpoint, std::move(on_accept));
 }
 
-void SimLoop::in_background(Duration delay, Task job) {
+void SimLoop::in_background(Duration delay, Task job) { plan_job(keep_job(std::move(job)), delay); }
+
+std::uint64_t SimLoop::keep_job(Task job) {
   jobs_.emplace(next_job_, std::move(job));
-  plan_job(next_job_++, delay);
+  return next_job_++;
 }
 
 void SimLoop::plan_job(std::uint64_t id, Duration delay) {
@@ -56,16 +63,25 @@ void SimLoop::request_turn() {
 }
 
 void SimLoop::take_turn() {
-  if (process_.is_paused()) return;
+  if (process_.is_paused() || stalled_) return;
+  SimDisk& disk = process_.host().disk();
+  disk.take_stall();
   running_.swap(mailbox_);
   for (Task& task : running_) task();
   running_.clear();
   finish_turn();
+  if (Volume* volume = disk.take_stall()) {
+    stalled_ = true;
+    volume->after_stall(lifetime_.guard([this] {
+      stalled_ = false;
+      request_turn();
+    }));
+  }
   plan_next_turn();
 }
 
 void SimLoop::plan_next_turn() {
-  if (process_.is_paused()) return;
+  if (process_.is_paused() || stalled_) return;
   if (!mailbox_.empty() || has_deferred()) request_turn();
   const auto deadline = next_deadline();
   if (!deadline || (alarm_ && *alarm_ <= *deadline)) return;

@@ -39,6 +39,7 @@ class SimLoop final : public Loop {
  private:
   void take_turn();
   void request_turn();
+  std::uint64_t keep_job(Task job);
   void plan_job(std::uint64_t id, Duration delay);
 
   Process& process_;
@@ -47,6 +48,7 @@ class SimLoop final : public Loop {
   std::vector<Task> mailbox_;
   std::vector<Task> running_;
   bool turn_requested_ = false;
+  bool stalled_ = false;          // Its last turn touched a stalled volume.
   std::optional<Instant> alarm_;  // The earliest deadline for which a turn is scheduled.
 
   std::map<std::uint64_t, Task> jobs_;

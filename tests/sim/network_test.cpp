@@ -69,6 +69,41 @@ TEST_F(SimNetwork, BuffersAndFileRangesLargerThanTheSocketArriveWhole) {
   EXPECT_EQ(server->received, (Texts{large, large}));
 }
 
+TEST_F(SimNetwork, AQueuedFileRangeSeesALaterTruncation) {
+  client_host.disk().write_file("/log", std::string(10 * kib, 'x'));
+  const auto file = client_host.disk().open("/log", OpenMode::existing).value();
+  server->process.pause();
+  client.channel->send(frame_of(FileRange{file, 0, 10 * kib}));
+  world.run_for(1s);
+  ASSERT_TRUE(file->truncate(5 * kib));
+  server->process.resume();
+  world.run_for(1s);
+  EXPECT_TRUE(client.closed);
+  EXPECT_EQ(server->received, Texts{});
+}
+
+TEST_F(SimNetwork, ABlockOnOnePortSparesTheOthers) {
+  world.network().block({&client_host, &server_host, address.port + 1});
+  client.send("one");
+  world.run_for(1s);
+  world.network().block({&client_host, &server_host, address.port});
+  client.send("two");
+  world.run_for(1s);
+  EXPECT_EQ(server->received, Texts{"one"});
+}
+
+TEST_F(SimNetwork, ADelayHoldsBytesBackAndKeepsTheirOrder) {
+  world.network().delay({&client_host, &server_host}, 4s);
+  client.send("one");
+  world.run_for(1s);
+  world.network().heal();
+  client.send("two");
+  world.run_for(500ms);
+  EXPECT_EQ(server->received, Texts{});
+  world.run_for(4s);
+  EXPECT_EQ(server->received, (Texts{"one", "two"}));
+}
+
 TEST_F(SimNetwork, APausedReaderPushesBack) {
   server->process.pause();
   client.send(std::string(10 * kib, 'x'));
