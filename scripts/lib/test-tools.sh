@@ -49,6 +49,12 @@ install_test_tools() (
   require_command kcat kcat
   require_command java default-jdk-headless
   require_command setpriv util-linux
+  require_command unshare util-linux
+  require_command mount mount
+  require_command cc gcc
+  # Debian keeps these two outside an ordinary user's path.
+  PATH=$PATH:/usr/sbin require_command ip iproute2
+  PATH=$PATH:/usr/sbin require_command nft nftables
   rebuild_if_changed make_venv "$tools/venv" tests/requirements.txt
   rebuild_if_changed fetch_kafka_jars "$tools/jars" "$java/pom.xml"
   rebuild_if_changed compile_java_client "$tools/classes" "$java/pom.xml" "$java"/src/*.java

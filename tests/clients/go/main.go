@@ -29,7 +29,10 @@ func main() {
 	case "produce":
 		t.produce(flag.Arg(3))
 	case "stream":
-		t.stream(number(3))
+		t.stream(number(3), time.Millisecond, "")
+	case "trickle":
+		pause := time.Duration(number(4)) * time.Millisecond
+		t.stream(number(3), pause, flag.Arg(5), kgo.ProducerBatchMaxBytes(16384))
 	case "follow":
 		t.follow(number(3))
 	case "describe":

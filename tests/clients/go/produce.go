@@ -46,7 +46,7 @@ func (t target) produce(codec string) {
 	exitOn(client.Flush(ctx))
 }
 
-func (t target) stream(partitions int) {
+func (t target) stream(partitions int, pause time.Duration, suffix string, options ...kgo.Opt) {
 	ctx := context.Background()
 	inputOpen, inputClosed := context.WithCancel(ctx)
 	go func() {
@@ -56,15 +56,16 @@ func (t target) stream(partitions int) {
 	}()
 
 	// By default franz-go logs a sequence error and carries on, which would hide a broker's bug.
-	client := t.producer("none", kgo.StopProducerOnDataLossDetected())
+	client := t.producer("none", append(options, kgo.StopProducerOnDataLossDetected())...)
 	start := time.Now()
 	for next := 0; inputOpen.Err() == nil; next++ {
-		record := &kgo.Record{Partition: int32(next % partitions), Value: []byte(strconv.Itoa(next))}
+		value := []byte(strconv.Itoa(next) + suffix)
+		record := &kgo.Record{Partition: int32(next % partitions), Value: value}
 		client.Produce(ctx, record, func(acked *kgo.Record, err error) {
 			exitOn(err)
-			fmt.Println(string(acked.Value), acked.Partition, acked.Offset, time.Since(start).Microseconds())
+			fmt.Println(next, acked.Partition, acked.Offset, time.Since(start).Microseconds())
 		})
-		time.Sleep(time.Millisecond)
+		time.Sleep(pause)
 	}
 	exitOn(client.Flush(ctx))
 }

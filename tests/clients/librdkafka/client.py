@@ -53,6 +53,29 @@ def stream(bootstrap: str, topic: str, partitions: int) -> None:
     producer.flush()
 
 
+def trickle(bootstrap: str, topic: str, partitions: int, pause_ms: int, suffix: str) -> None:
+    # librdkafka spins while it holds a record that it may not send yet, as it does once five
+    # requests for a partition are in flight. A partition that is so far behind misses its turn.
+    unanswered = [0] * partitions
+
+    def report(error: KafkaError | None, acked: Message) -> None:
+        raise_on(error, acked)
+        written, micros = text_of(acked).removesuffix(suffix), time.monotonic_ns() // 1000
+        unanswered[int(written) % partitions] -= 1
+        print(written, acked.partition(), acked.offset(), micros, flush=True)
+
+    producer = connect_producer(bootstrap, "none")
+    number = 0
+    while not select.select([sys.stdin], [], [], pause_ms / 1000)[0]:
+        partition = number % partitions
+        if unanswered[partition] < 5:
+            unanswered[partition] += 1
+            producer.produce(topic, f"{number}{suffix}", partition=partition, on_delivery=report)
+        producer.poll(0)
+        number += 1
+    producer.flush()
+
+
 def follow(bootstrap: str, topic: str, partitions: int) -> None:
     consumer = Consumer(
         {
@@ -77,7 +100,9 @@ if __name__ == "__main__":
             produce(bootstrap, topic, codec)
         case ["stream", bootstrap, topic, partitions]:
             stream(bootstrap, topic, int(partitions))
+        case ["trickle", bootstrap, topic, partitions, pause_ms, suffix]:
+            trickle(bootstrap, topic, int(partitions), int(pause_ms), suffix)
         case ["follow", bootstrap, topic, partitions]:
             follow(bootstrap, topic, int(partitions))
         case _:
-            sys.exit("usage: client.py produce|stream|follow BOOTSTRAP TOPIC ARGUMENT")
+            sys.exit("usage: client.py produce|stream|trickle|follow BOOTSTRAP TOPIC ARGUMENT...")

@@ -1,6 +1,7 @@
 """A set of nodes, and the things that befall them."""
 
 import signal
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +22,7 @@ class Layout:
 
 ONE_NODE = Layout(brokers=(1,), controllers=(1,))
 SEPARATE_CONTROLLER = Layout(brokers=(1, 2, 3), controllers=(100,))
+THREE_CONTROLLERS = Layout(brokers=(1, 2, 3), controllers=(100, 101, 102))
 THREE_COMBINED = Layout(brokers=(1, 2, 3), controllers=(1, 2, 3))
 
 
@@ -36,14 +38,21 @@ class Cluster:
         layout: Layout = SEPARATE_CONTROLLER,
         settings: Settings | None = None,
         shards: int | None = 2,
+        host_of: Callable[[int], str] = lambda _: HOST,
     ) -> None:
         self.sandbox = sandbox
         self.layout = layout
         self.nodes = {
-            n: Node(sandbox, n, broker=n in layout.brokers, controller=n in layout.controllers)
+            n: Node(
+                sandbox,
+                n,
+                broker=n in layout.brokers,
+                controller=n in layout.controllers,
+                host=host_of(n),
+            )
             for n in sorted({*layout.brokers, *layout.controllers})
         }
-        voters = ",".join(f"{n}@{HOST}:{self[n].controller_port}" for n in layout.controllers)
+        voters = ",".join(f"{n}@{self[n].controller_address}" for n in layout.controllers)
         for node in self.nodes.values():
             node.configure({"controller.quorum.voters": voters, **(settings or {})})
             if shards is not None:

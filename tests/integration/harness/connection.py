@@ -25,8 +25,8 @@ def request_header(api: str, version: int, correlation_id: int = 0) -> bytes:
 
 
 class Connection:
-    def __init__(self, port: int, patience: float = PATIENCE_SECONDS) -> None:
-        self._socket = socket.create_connection((HOST, port), timeout=patience)
+    def __init__(self, port: int, patience: float = PATIENCE_SECONDS, host: str = HOST) -> None:
+        self._socket = socket.create_connection((host, port), timeout=patience)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._incoming = self._socket.makefile("rb")
         self._requests_sent = 0

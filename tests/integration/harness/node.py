@@ -20,13 +20,17 @@ _TAKEOVER = re.compile(r"is the active controller.*\(controller epoch (\d+)\)")
 
 
 class Node:
-    def __init__(self, sandbox: Sandbox, node_id: int, *, broker: bool, controller: bool) -> None:
+    def __init__(
+        self, sandbox: Sandbox, node_id: int, *, broker: bool, controller: bool, host: str = HOST
+    ) -> None:
         self.id = node_id
+        self.host = host
         self.is_broker = broker
         self.is_controller = controller
         self.port = sandbox.ports.take()
         self.controller_port = sandbox.ports.take()
-        self.address = f"{HOST}:{self.port}"
+        self.address = f"{host}:{self.port}"
+        self.controller_address = f"{host}:{self.controller_port}"
         self.data_dir = sandbox.directory / f"data-{self.port}"
         self.properties_file = self.data_dir.with_suffix(".properties")
         self.command: Command = [PACELINE, "serve", self.properties_file]
@@ -72,11 +76,22 @@ class Node:
         self.is_frozen = False
 
     def connect(self) -> Connection:
-        return Connection(self.port, self.patience)
+        return Connection(self.port, self.patience, self.host)
 
     def call(self, api: str, version: int | None = None, /, **fields: Any) -> Struct:
         with self.connect() as connection:
             return connection.call(api, version, **fields)
+
+    def log_of_all_lives(self) -> str:
+        return "".join(life.log() for life in self._lives)
+
+    def await_log(self, pattern: str) -> re.Match[str]:
+        """Waits for the current process to log something that matches."""
+        found = wait_for(
+            f"{self} to log {pattern!r}", lambda: re.search(pattern, self.process.log())
+        )
+        assert found
+        return found
 
     def last_controller_epoch(self) -> int:
         """The newest epoch in which this process took over as active controller, or -1."""
@@ -94,7 +109,7 @@ class Node:
         if self.is_broker:
             listeners["broker"] = f"PLAINTEXT://{self.address}"
         if self.is_controller:
-            listeners["controller"] = f"CONTROLLER://{HOST}:{self.controller_port}"
+            listeners["controller"] = f"CONTROLLER://{self.controller_address}"
         return {
             "node.id": self.id,
             "process.roles": ",".join(listeners),

@@ -47,6 +47,7 @@ class Process:
         self._stdout = output_stem.with_suffix(".out")
         self._stderr = output_stem.with_suffix(".err")
         self._exit_expected = False
+        self._bytes_taken = 0
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self._child = subprocess.Popen(
                 _arguments(command),
@@ -66,6 +67,14 @@ class Process:
     def printed_lines(self) -> list[str]:
         """Leaves out a last line that is still being written."""
         return self._stdout.read_text(errors="replace").split("\n")[:-1]
+
+    def take_new_lines(self) -> list[str]:
+        """The whole lines printed since the last call, for output too long to read repeatedly."""
+        with self._stdout.open("rb") as output:
+            output.seek(self._bytes_taken)
+            whole, newline, _ = output.read().rpartition(b"\n")
+        self._bytes_taken += len(whole + newline)
+        return (whole + newline).decode(errors="replace").split("\n")[:-1]
 
     def log(self) -> str:
         return self._stderr.read_text(errors="replace")

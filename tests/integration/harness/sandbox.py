@@ -19,6 +19,7 @@ class Sandbox:
     def __init__(self) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="paceline-test-"))
         self.ports = PortBlock()
+        self.keeps_files = bool(os.environ.get("PACELINE_KEEP_DATA"))
         self._processes: list[Process] = []
         Sandbox.open.append(self)
         waiting.tripwires.append(self.check_health)
@@ -32,7 +33,7 @@ class Sandbox:
         for process in self._processes:
             process.destroy()
         self.ports.release()
-        if not os.environ.get("PACELINE_KEEP_DATA"):
+        if not self.keeps_files:
             shutil.rmtree(self.directory)
 
     def spawn(self, name: str, command: Command) -> Process:

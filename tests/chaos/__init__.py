@@ -1,0 +1,1 @@
+"""Real nodes and real clients under overlapping faults. See README.md."""
