@@ -3,7 +3,7 @@
 import pytest
 from harness import admin
 from harness.batches import batch_of
-from harness.cluster import THREE_COMBINED, Cluster, Layout
+from harness.cluster import THREE_COMBINED, THREE_CONTROLLERS, Cluster, Layout
 from harness.errors import Error
 from harness.sandbox import Sandbox
 from harness.stream import Stream
@@ -37,7 +37,7 @@ def test_five_voters_survive_the_loss_of_two_active_controllers(sandbox: Sandbox
 
 
 def test_a_new_controller_replaces_a_leader_that_dies_after_the_old_one(sandbox: Sandbox) -> None:
-    cluster = Cluster(sandbox, Layout(brokers=(1, 2, 3), controllers=(100, 101, 102))).start()
+    cluster = Cluster(sandbox, THREE_CONTROLLERS).start()
     orders = create_partition(cluster, 1, 2, 3)
     orders.write("before")
 
@@ -59,6 +59,35 @@ def test_writes_go_on_while_the_only_controller_is_down(cluster: Cluster) -> Non
 
     orders.topic.configure({"retention.ms": 86_400_000})
     assert orders.read() == ["before", "without a controller"]
+
+
+@pytest.mark.parametrize("fate", ["dead", "frozen"])
+def test_without_a_quorum_only_partitions_short_of_replicas_refuse_writes(
+    sandbox: Sandbox, fate: str
+) -> None:
+    # Neither the lag time nor the write's own timeout can be what ends the wait.
+    settings = {"replica.lag.time.max.ms": 600_000, "leader.handover.timeout.ms": 1000}
+    cluster = Cluster(sandbox, Layout(brokers=(1, 2, 3, 4), controllers=(100,)), settings).start()
+    short = create_partition(cluster, 1, 2, 3)
+    healthy = create_partition(cluster, 1, 4, config={"min.insync.replicas": 2})
+    short.write("committed")
+    cluster.kill(100)
+
+    for follower in (2, 3):
+        if fate == "dead":
+            cluster.kill(follower)
+        else:
+            cluster[follower].freeze()
+
+    # This one may be appended before the leader has noticed anything.
+    first = short.produce(batch_of("doubtful"), timeout_ms=600_000)
+    assert first.error_code in (Error.NOT_ENOUGH_REPLICAS, Error.NOT_ENOUGH_REPLICAS_AFTER_APPEND)
+    second = short.produce(batch_of("refused"), timeout_ms=600_000)
+    assert second.error_code == Error.NOT_ENOUGH_REPLICAS
+    assert "refused" not in short.stored_on(1)
+    assert short.read() == ["committed"]
+    healthy.write("unaffected")
+    assert healthy.read() == ["unaffected"]
 
 
 def test_the_last_of_three_combined_nodes_refuses_writes_and_serves_reads(sandbox: Sandbox) -> None:
