@@ -1,0 +1,141 @@
+"""Safety rules, each with an edit to the source that breaks it."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mutation:
+    name: str
+    path: str
+    original: str
+    broken: str
+
+    def apply_to(self, source: str) -> str:
+        """Line breaks and indentation do not matter, so that reformatting breaks no mutation."""
+        pattern = r"\s+".join(re.escape(word) for word in self.original.split())
+        mutated, count = re.subn(pattern, lambda _: self.broken, source)
+        if count != 1:
+            raise ValueError(f"{self.name}: {self.path} has its text {count} times, not once")
+        return mutated
+
+
+LEADER = "src/replication/partition_leader.cpp"
+
+MUTATIONS = [
+    Mutation(
+        "commit-below-min-isr",
+        LEADER,
+        "if (!has_min_isr()) {",
+        "if (false) {",
+    ),
+    Mutation(
+        "ignore-pending-isr",
+        LEADER,
+        "return std::min(in_sync, joining);",
+        "return in_sync;",
+    ),
+    Mutation(
+        "commit-without-every-follower",
+        LEADER,
+        "in_sync = std::min(in_sync, safe_end(follower));",
+        "if (!follower.silent_since) in_sync = std::min(in_sync, safe_end(follower));",
+    ),
+    Mutation(
+        "admit-at-a-stale-high-watermark",
+        LEADER,
+        "std::max({high_watermark_, epoch_start_, overdue_end})",
+        "std::max(high_watermark_, overdue_end)",
+    ),
+    Mutation(
+        "count-a-follower-before-its-fsync",
+        LEADER,
+        "follower.log->safe_end(flush_records_) : Offset{}",
+        "follower.log->end : Offset{}",
+    ),
+    Mutation(
+        "keep-a-diverged-tail",
+        "src/replication/reconcile.cpp",
+        "if (shared->epoch != follow.last_epoch || shared->end < follow.log_end) {",
+        "if (leader.end < follow.log_end) {",
+    ),
+    Mutation(
+        "write-a-retry-again",
+        "src/replication/producer_table.cpp",
+        "return recent;",
+        "return std::nullopt;",
+    ),
+    Mutation(
+        "trust-an-unclean-restart",
+        "src/controller/membership.cpp",
+        "if (may_have_lost_records) change.distrust(id);",
+        "",
+    ),
+    Mutation(
+        "keep-the-elr-once-commits-resume",
+        "src/controller/partition_change.cpp",
+        "leave the others behind. next_.elr.clear();",
+        "\n next_.elr = without(next_.elr, isr);",
+    ),
+    Mutation(
+        "admit-a-restarted-broker-on-old-progress",
+        "src/controller/isr_proposals.cpp",
+        "image.find_broker(member.id)->epoch == member.broker_epoch",
+        "true",
+    ),
+    Mutation(
+        "elect-the-worst-log",
+        "src/controller/log_comparison.cpp",
+        "return answered.empty() ? best_witness : std::ranges::max(answered, {}, rank);",
+        "return std::ranges::min(witnesses, {}, rank);",
+    ),
+    Mutation(
+        "skip-the-directory-sync",
+        "src/storage/flush_job.cpp",
+        "TRY(unless_missing(disk.sync_directory(directory)));",
+        ";",
+    ),
+    Mutation(
+        "retry-a-failed-fsync",
+        "src/storage/flush_job.cpp",
+        "is_out_of_descriptors(result.error()) ? Outcome::not_started : Outcome::sync_failed;",
+        "Outcome::not_started; result.error().code = std::errc::too_many_files_open;",
+    ),
+    Mutation(
+        "read-without-checksums",
+        "src/storage/batch_cursor.cpp",
+        'if (!batch.checksum_matches()) return damage("does not match its checksum");',
+        "",
+    ),
+    Mutation(
+        "truncate-to-the-high-watermark",
+        "src/shard/fetcher.cpp",
+        "follow.leader_epoch = replica.leader_epoch();",
+        "follow.leader_epoch = replica.leader_epoch();"
+        " (void)replica.log().truncate(replica.high_watermark(), context_.loop.wall_time());",
+    ),
+    Mutation(
+        "acknowledge-on-stepping-down",
+        "src/shard/leadership.cpp",
+        "for (Waiter& waiter : awaiting_commit_) waiter.done(deposed);",
+        "for (Waiter& waiter : awaiting_commit_) waiter.done(waiter.answer);",
+    ),
+    Mutation(
+        "read-past-the-high-watermark",
+        "src/shard/queries.cpp",
+        "{query.offset, replica.high_watermark(), allowance,",
+        "{query.offset, log.end(), allowance,",
+    ),
+    Mutation(
+        "vote-with-a-wiped-disk",
+        "src/quorum/formation.cpp",
+        "if (contains(state.founders, Founder{self, disk})) return state;",
+        "return state;",
+    ),
+    Mutation(
+        "skip-the-quorum-sync",
+        "src/quorum/quorum_file.cpp",
+        "TRY(fatally(file_->sync()));",
+        "",
+    ),
+]
