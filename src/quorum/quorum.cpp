@@ -25,7 +25,15 @@ Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& setti
       snapshot_interval_(settings.layers().number("metadata.log.max.records.between.snapshots")),
       file_(std::make_shared<QuorumFile>(disk, settings.metadata_directory)),
       tick_(loop, [this] { tick(); }),
-      write_again_(loop, [this] { write(); }) {}
+      write_again_(loop, [this] { write(); }),
+      explain_wait_(loop, [this] {
+        if (!log_.voter.founders.empty()) return;
+        logger_.warn(
+            "this controller's log is empty, so it cannot vote until it has heard from the other "
+            "voters; {} of {} have answered",
+            statuses_.size(), voter_count() - 1);
+        explain_wait_.arm(30s);
+      }) {}
 
 Result<> Quorum::start() {
   auto opened = file_->open(random_);
@@ -41,6 +49,7 @@ Result<> Quorum::start() {
   VoterLinksHandler& self = *this;
   links_.emplace(loop_, settings_, self);
   wants_new_core_ = !log_.voter.founders.empty();
+  explain_wait_.arm(3s);
   tick_.arm({});
   return {};
 }

@@ -98,6 +98,7 @@ class Quorum final : private VoterLinksHandler {
 
   Timer tick_;
   Timer write_again_;
+  Timer explain_wait_;
   Lifetime lifetime_;
 };
 

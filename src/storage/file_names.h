@@ -15,6 +15,7 @@ inline constexpr std::string_view segment_suffix = ".log";
 inline constexpr std::string_view index_suffix = ".idx";
 inline constexpr std::string_view checkpoint_suffix = ".checkpoint";
 inline constexpr std::string_view damage_marker_suffix = ".damaged";
+inline constexpr std::string_view start_marker_suffix = ".start";
 inline constexpr std::string_view topic_marker_suffix = ".topic";
 inline constexpr std::string_view temporary_suffix = ".tmp";
 inline constexpr std::string_view deleted_suffix = ".deleted";

@@ -142,8 +142,23 @@ Result<> Log::roll() {
   TRY(active().trim_file());
   active().save_index();
   TRY(anchor_first_segment());
+  if (!contents_.start_marker &&
+      disk().open(location_.file(start(), start_marker_suffix), OpenMode::or_create))
+    contents_.start_marker = start();
   contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
   directory_dirty_ = needs_checkpoint_ = true;
+  return {};
+}
+
+// With no marker, recovery takes any missing start for retention's work, which is always safe.
+Result<> Log::move_start_marker(std::optional<Offset> start) {
+  if (!contents_.start_marker) return {};
+  const std::string path = location_.file(*contents_.start_marker, start_marker_suffix);
+  if (!start || !disk().rename(path, location_.file(*start, start_marker_suffix))) {
+    TRY(disk().remove(path));
+    start.reset();
+  }
+  contents_.start_marker = start;
   return {};
 }
 
@@ -265,6 +280,7 @@ Result<> Log::replay_producers(Timestamp now) {
 
 Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before) {
   begin_cut();
+  TRY(move_start_marker(std::nullopt));
   TRY(retract_flushes_above(Offset{-1}));
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())

@@ -136,6 +136,7 @@ class Log {
 
   Result<> retract_flushes_above(Offset offset);
   Result<> remove_files_of(Segment& segment);
+  Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
   LogCheckpoint describe_segments_after(Offset offset) const;
   void leave_flush_mark(const Bytes& mark);

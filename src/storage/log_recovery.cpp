@@ -57,6 +57,11 @@ class Recovery {
       if (const auto end = offset_in_name(entry.name, checkpoint_suffix))
         log_.checkpoints.push_back(*end);
       if (const auto base = offset_in_name(entry.name, damage_marker_suffix)) suspect(*base);
+      if (const auto start = offset_in_name(entry.name, start_marker_suffix)) {
+        if (log_.start_marker)
+          TRY(remove_file(location_.file(*log_.start_marker, start_marker_suffix)));
+        log_.start_marker = start;
+      }
       log_.has_flush_mark |= path == location_.flush_mark();
       if (entry.name.ends_with(temporary_suffix)) TRY(disk_.remove(path));
     }
@@ -116,7 +121,8 @@ class Recovery {
 
   Result<> restore(const LogCheckpoint& checkpoint) {
     for (const SegmentSummary& segment : checkpoint.segments) {
-      if (log_.segments.empty() && !bases_.contains(segment.base)) continue;
+      const bool may_have_expired = !log_.start_marker || segment.base < log_.start_marker;
+      if (log_.segments.empty() && !bases_.contains(segment.base) && may_have_expired) continue;
       const auto file =
           TRY(disk_.open(location_.file(segment.base, segment_suffix), OpenMode::or_create));
       if (TRY(file->size()) < segment.size) suspect(segment.base);

@@ -17,6 +17,8 @@ struct LogContents {
   std::uint64_t bytes_since_checkpoint = 0;
   std::vector<std::string> repairs;  // What had to be thrown away, and why.
   bool has_flush_mark = false;
+  // Retention has deleted nothing from there on, so a first segment that is missing has been lost.
+  std::optional<Offset> start_marker;
   LogDamage damage;
   std::uint64_t producers_evicted = 0;
 };

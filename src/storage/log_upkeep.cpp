@@ -136,8 +136,9 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
     }
     // The next segment's name is all that will remember the offset.
     if (segments.size() == 1) TRY(roll());
+    TRY(move_start_marker(segments.front()->end()));
     // A power cut must not undo the previous removal and keep this one: recovery would take the
-    // gap for the log's end. Nor may it undo the checkpoint's name.
+    // gap for damage. Nor may it undo the marker's name or the checkpoint's.
     TRY(sync_names(disk(), location_));
     if (expiry.unlinked.size() < most_held_open) {
       if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));

@@ -53,6 +53,9 @@ class Leading {
     now_ += duration;
     decide();
   }
+  void keep_waiting(NodeId id, bool is_waiting) {
+    leader_.on_follower_kept_waiting(id, is_waiting, now_);
+  }
   void controller_sets_isr(Nodes isr) {
     PartitionRecord record = leader_.record();
     record.isr = std::move(isr);
@@ -212,6 +215,34 @@ TEST(PartitionLeader, LagIsTheAgeOfTheFirstMissingRecordAndNotTheirNumber) {
   EXPECT_EQ(s.proposals(), Proposals{});
   s.wait(10s);
   EXPECT_EQ(s.proposals(), (Proposals{{b1, b3}}));
+}
+
+TEST(PartitionLeader, TimeThatTheLeaderTakesToReadIsNotTheFollowersLag) {
+  Leading leader({b1, b2, b3});
+  for (const NodeId id : {b2, b3}) leader.attach(id);
+  leader.append(1);
+  leader.copied(b2, 1_at);
+  leader.keep_waiting(b3, true);
+  leader.wait(Leading::lag_limit + 1s);
+  leader.keep_waiting(b3, false);
+  leader.wait(Leading::lag_limit);
+  EXPECT_TRUE(leader.proposals().empty());
+  leader.wait(1s);
+  EXPECT_EQ(leader.proposals(), (std::vector<Nodes>{{b1, b2}}));
+}
+
+TEST(PartitionLeader, AFollowerBusyWithOtherPartitionsJoinsOnlyIfItIsNeeded) {
+  Leading leader({b1, b2});
+  leader.attach(b2);
+  leader.append(1);
+  leader.copied(b2, 1_at);
+  leader.attach(b3);
+  leader->on_follower_busy(b3, true);
+  leader.copied(b3, 1_at);
+  EXPECT_TRUE(leader.proposals().empty());
+  leader.detach(b2);
+  leader.controller_sets_isr({b1});
+  EXPECT_EQ(leader.proposals(), (std::vector<Nodes>{{b1, b3}}));
 }
 
 TEST(PartitionLeader, ASilentFollowerIsEvictedFromAnIdlePartitionToo) {

@@ -36,6 +36,27 @@ struct Producers : testing::Test {
   Offset end{};
 };
 
+TEST_F(Producers, EvictionTakesThoseThatHaveBeenIdleLongest) {
+  for (std::int64_t id = 1; id <= 5; ++id) write({.producer = id});
+  write({.sequence = 1, .producer = 1});
+  EXPECT_EQ(table.evict_down_to(2), 3U);
+  EXPECT_EQ(verdict({.producer = 1}), "retry of 0");
+  EXPECT_EQ(verdict({.producer = 5}), "retry of 4");
+  EXPECT_EQ(verdict({.producer = 4}), "new");
+}
+
+TEST_F(Producers, ARepairedBatchTakesItsPlaceAmongTheOthers) {
+  for (int sequence = 0; sequence < 4; ++sequence) write({sequence});
+  for (const BatchHeader& missing : log) {
+    ProducerTable damaged;
+    for (const BatchHeader& batch : log) {
+      if (&batch != &missing) damaged.note_batch(batch, {});
+    }
+    for (int times = 0; times < 2; ++times) damaged.note_repaired_batch(missing, {});
+    EXPECT_EQ(damaged.entries(), table.entries());
+  }
+}
+
 TEST_F(Producers, RetriesOfTheLastFiveBatchesAreRecognised) {
   for (int sequence = 0; sequence < 12; sequence += 2) write({sequence, 2});
   EXPECT_EQ(verdict({10, 2}), "retry of 10");

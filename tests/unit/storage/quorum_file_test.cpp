@@ -1,5 +1,6 @@
 #include "quorum/quorum_file.h"
 
+#include "storage/sealed_file.h"
 #include "tests/unit/storage/log_fixture.h"
 
 namespace paceline {
@@ -22,6 +23,8 @@ struct QuorumOnDisk : testing::Test {
     for (const QuorumEntry& entry : must(reopen()).entries) commands += text_of(entry.data);
     return commands;
   }
+
+  std::size_t end_of_records() { return disk.read_file(path).size() - seal({}).size(); }
 
   const std::string path = "/meta/quorum";
   sim::SimDisk disk;
@@ -49,9 +52,9 @@ TEST_F(QuorumOnDisk, ALaterRecordReplacesTheLogFromItsIndexOn) {
 
 TEST_F(QuorumOnDisk, ATornLastRecordIsDroppedAndWrittenOver) {
   write(1, "a");
-  const std::size_t intact = disk.read_file(path).size();
+  const std::size_t intact = end_of_records();
   write(2, "a long command that was torn");
-  const std::string whole = disk.read_file(path);
+  const std::string whole = disk.read_file(path).substr(0, end_of_records());
   for (std::size_t size = intact; size < whole.size(); ++size) {
     disk.write_file(path, whole.substr(0, size));
     ASSERT_EQ(recovered_commands(), "a");
@@ -60,15 +63,31 @@ TEST_F(QuorumOnDisk, ATornLastRecordIsDroppedAndWrittenOver) {
   }
 }
 
-TEST_F(QuorumOnDisk, DamageBeforeTheLastRecordIsRefused) {
+TEST_F(QuorumOnDisk, DamageToAnyRecordIsToldFromATornWrite) {
   write(1, "a");
-  const std::size_t before_last = disk.read_file(path).size();
   write(2, "b");
-  for (std::size_t position = 0; position < before_last; ++position) {
+  for (std::size_t position = 0; position < end_of_records(); ++position) {
     flip_byte(disk, path, position);
-    ASSERT_FALSE(reopen()) << "damage at byte " << position;
+    const auto log = reopen();
+    ASSERT_TRUE(!log && is_damage(log.error())) << "damage at byte " << position;
     flip_byte(disk, path, position);
   }
+}
+
+TEST_F(QuorumOnDisk, ARecordThatDidNotFitCanBeWrittenAgain) {
+  write(1, "a");
+  const QuorumLogRecord record{voter, {}, 2, {{1, EntryKind::command, bytes_of("b")}}};
+  disk.fail_writes(std::errc::no_space_on_device);
+  EXPECT_TRUE(is_out_of_space(file->write(record).error()));
+  disk.fail_writes(std::nullopt);
+  must(file->write(record));
+  EXPECT_EQ(recovered_commands(), "ab");
+}
+
+TEST_F(QuorumOnDisk, ASyncThatFailsForLackOfSpaceIsNotOfferedASecondTry) {
+  disk.fail_syncs(std::errc::no_space_on_device);
+  const Result<> written = file->write({voter, {}, 1, {{1, EntryKind::command, bytes_of("a")}}});
+  EXPECT_TRUE(!written && is_disk_failure(written.error()));
 }
 
 TEST_F(QuorumOnDisk, AnEmptiedFileIsNotTakenForAFirstStart) {
