@@ -103,6 +103,9 @@ void Log::discard_staged() {
 Result<> Log::write_to_segments(Timestamp now) {
   if (has_torn_tail_) TRY(active().trim_file());
   has_torn_tail_ = false;
+  const auto renamed = contents_.epoch_markers.align_with(contents_.epochs, disk(), location_);
+  directory_dirty_ |= renamed.value_or(true);
+  TRY(renamed);
   for (std::span<const Batch> left = staged_; !left.empty();) {
     const std::size_t count = how_many_fit(left, now);
     if (count == 0) {
@@ -177,10 +180,11 @@ Result<> Log::retract_flushes_above(Offset offset) {
   if (std::exchange(contents_.has_flush_mark, false)) {
     flush_mark_.close();
     TRY(disk().remove(flush_mark_.path()));
-    needs_checkpoint_ = true;  // A checkpoint will say again how much of the rest was flushed.
+
   } else if (checkpoints.empty() || checkpoints.back() <= offset) {
     return {};
   }
+  needs_checkpoint_ = true;  // It will say again how much of the rest was flushed.
   for (; !checkpoints.empty() && checkpoints.back() > offset; checkpoints.pop_back()) {
     TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
   }
@@ -285,7 +289,8 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
     TRY(remove_files_of(active()));
-  contents_ = {.flushed_end = offset, .bytes_since_checkpoint = 1};
+  contents_ = {
+      .epoch_markers = contents_.epoch_markers, .flushed_end = offset, .bytes_since_checkpoint = 1};
   contents_.segments.push_back(TRY(create_segment(files_, location_, offset)));
   if (epoch_before) contents_.epochs.note_batch(*epoch_before, offset - 1);
   committed_ = offset;

@@ -62,6 +62,7 @@ class Recovery {
           TRY(remove_file(location_.file(*log_.start_marker, start_marker_suffix)));
         log_.start_marker = start;
       }
+      log_.epoch_markers.note_file(entry.name);
       log_.has_flush_mark |= path == location_.flush_mark();
       if (entry.name.ends_with(temporary_suffix)) TRY(disk_.remove(path));
     }
@@ -225,11 +226,12 @@ class Recovery {
       if (next_base != bases_.end() && segment.end() == *next_base) return segment.trim_file();
       const auto batch = cursor.checked_batch();
       if (!batch && !is_damage(batch.error())) return std::unexpected(batch.error());
-      if (!batch || batch->header.leader_epoch < log_.epochs.last_epoch()) {
+      if (!batch || !has_credible_epoch(batch->header, cursor)) {
         reached(Mark::torn_log_tail_cut);
         log_.repairs.push_back(fmt::format(
             "cut {} bytes from the segment at offset {}: {}", file_size - segment.size(),
-            segment.base(), batch ? "its leader epoch goes backwards" : batch.error().message));
+            segment.base(),
+            batch ? "its leader epoch is not the one on record" : batch.error().message));
         return segment.trim_file();
       }
       log_.epochs.note_batch(batch->header.leader_epoch, batch->header.base_offset);
@@ -237,6 +239,16 @@ class Recovery {
       cursor.skip(batch->header);
     }
     return {};
+  }
+
+  bool has_credible_epoch(const BatchHeader& header, BatchCursor cursor) const {
+    const auto verdict = log_.epoch_markers.judge({header.leader_epoch, header.base_offset},
+                                                  log_.epochs.last_epoch());
+    if (verdict != EpochMarkers::Verdict::unmarked) return verdict == EpochMarkers::Verdict::right;
+    // Two batches do not rot alike.
+    cursor.skip(header);
+    const auto next = cursor.header();
+    return next && next->leader_epoch == header.leader_epoch;
   }
 
   void note_batch(Segment& segment, const BatchHeader& header) {

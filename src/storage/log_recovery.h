@@ -2,6 +2,7 @@
 
 #include "replication/epoch_history.h"
 #include "replication/producer_table.h"
+#include "storage/epoch_markers.h"
 #include "storage/log_damage.h"
 #include "storage/segment.h"
 
@@ -11,6 +12,7 @@ namespace paceline {
 struct LogContents {
   std::vector<std::unique_ptr<Segment>> segments;  // Never empty, and without gaps.
   EpochHistory epochs;
+  EpochMarkers epoch_markers;
   ProducerTable producers;
   std::vector<Offset> checkpoints;  // Those on disk, in rising order.
   Offset flushed_end{};
