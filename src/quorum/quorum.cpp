@@ -41,8 +41,7 @@ Result<> Quorum::start() {
     reached(Mark::quorum_damaged_log_set_aside);
     logger_.error("{}; it is set aside, and the log will be copied from the other controllers",
                   opened.error().message);
-    TRY(file_->set_aside());
-    opened = file_->open(random_);
+    opened = file_->replace_damaged(random_);
   }
   log_ = TRY(std::move(opened));
   TRY(check_voters());

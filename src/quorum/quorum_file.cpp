@@ -15,6 +15,12 @@ Result<> fatally(Result<> result) {
   return result;
 }
 
+QuorumLog new_log(Random& random) { return {.voter = {.disk = Uuid::generate(random)}}; }
+
+Bytes first_record_of(const QuorumLog& log) {
+  return seal(encode(QuorumLogRecord{.voter = log.voter, .first_index = log.first_index}).view());
+}
+
 bool has_record_after_start(const Bytes& bytes) {
   const std::string_view text = as_text(bytes.view());
   for (std::size_t at = text.find(seal_magic, 1); at != std::string_view::npos;
@@ -45,10 +51,8 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
     (*file)->forget_cache(0, (*file)->size().value_or(0));
   const auto content = read_whole_file(disk_, path());
   if (!content && is_missing(content.error())) {
-    QuorumLog log{.voter = {.disk = Uuid::generate(random)}};
-    TRY(start_over(
-        seal(encode(QuorumLogRecord{.voter = log.voter, .first_index = log.first_index}).view())
-            .view()));
+    const QuorumLog log = new_log(random);
+    TRY(start_over(first_record_of(log).view()));
     return log;
   }
   auto log = replay(TRY(content));
@@ -68,8 +72,17 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
   return log;
 }
 
-Result<> QuorumFile::set_aside() {
-  return disk_.rename(path(), path() + std::string{damage_marker_suffix});
+Result<QuorumLog> QuorumFile::replace_damaged(Random& random) {
+  const std::string copy = path() + std::string{damage_marker_suffix};
+  if (!write_whole_file(disk_, copy, TRY(read_whole_file(disk_, path())).view()))
+    TRY(disk_.remove(copy));
+  // In place, since a new file could need space. One that is left empty counts as damaged again.
+  file_ = TRY(disk_.open(path(), OpenMode::emptied));
+  TRY(file_->sync());
+  size_ = 0;
+  const QuorumLog log = new_log(random);
+  TRY(append(first_record_of(log).view()));
+  return log;
 }
 
 Result<QuorumLog> QuorumFile::replay(const Bytes& content) {

@@ -16,8 +16,8 @@ class QuorumFile {
   // it had promised could lose committed metadata. That error `is_damage`.
   Result<QuorumLog> open(Random& random);
 
-  // Keeps a damaged file under another name, so that the next `open` finds none.
-  Result<> set_aside();
+  // Starts again as a new disk. It keeps a copy of the damaged file if there is room for one.
+  Result<QuorumLog> replace_damaged(Random& random);
 
   // After an error that `is_out_of_space`, and no other, the same record may be written again.
   Result<> write(const QuorumLogRecord& record);
