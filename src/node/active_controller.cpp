@@ -118,8 +118,10 @@ void ActiveController::register_broker(Register request,
                                        Callback<std::optional<RegistrationRefused>> done) {
   enqueue(
       [this, request = std::move(request), done = std::move(done)](Draft& draft) mutable -> Task {
-        const auto accepted = paceline::register_broker(
+        auto accepted = paceline::register_broker(
             draft, request, sessions_.is_alive(request.broker.id), setup_.settings.file.effective);
+        if (!accepted)
+          accepted.error().rival_is_heard = sessions_.was_heard_lately(request.broker.id);
         if (!draft.empty()) last_arrival_ = setup_.loop.now();
         return [accepted, done = std::move(done)]() mutable {
           done(accepted ? std::nullopt : std::optional{accepted.error()});

@@ -47,7 +47,7 @@ void BrokerSessions::on_heartbeat(const Image& image, NodeId broker, const Heart
   Session* session = find_in(sessions_, broker);
   if (session == nullptr || heartbeat.epoch != session->epoch) return;
   renew(*session);
-  session->heard = true;
+  session->heard = loop_.now();
   session->wants_to_stop |= heartbeat.wants_to_stop;
   session->applied = heartbeat.applied;
   if (!session->watch) track(image);
@@ -61,6 +61,11 @@ bool BrokerSessions::is_alive(NodeId broker) const {
   const Session* session = find_in(sessions_, broker);
   return session != nullptr && session->expires &&
          !(session->watch && session->watch->has_seen_death());
+}
+
+bool BrokerSessions::was_heard_lately(NodeId broker) const {
+  const Session* session = find_in(sessions_, broker);
+  return session != nullptr && session->heard > loop_.now() - (timeout_ / 2);
 }
 
 bool BrokerSessions::all_have_applied(const Image& image, MetadataIndex index) const {

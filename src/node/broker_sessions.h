@@ -21,6 +21,7 @@ class BrokerSessions {
   void on_heartbeat(const Image& image, NodeId broker, const Heartbeat& heartbeat);
 
   bool is_alive(NodeId broker) const;
+  bool was_heard_lately(NodeId broker) const;
 
   // Whether every active broker has applied that much of the metadata.
   bool all_have_applied(const Image& image, MetadataIndex index) const;
@@ -32,7 +33,7 @@ class BrokerSessions {
   struct Session {
     BrokerEpoch epoch{};
     std::optional<Instant> expires;  // Empty once it has.
-    bool heard = false;              // A session that was only granted unfences nobody.
+    std::optional<Instant> heard;    // A session that was only granted unfences nobody.
     bool wants_to_stop = false;
     std::optional<MetadataIndex> handed_over_at;
     Instant stop_deadline;

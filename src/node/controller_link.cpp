@@ -136,9 +136,9 @@ Result<> ControllerLink::on_message(Line& /*line*/, const RegistrationRefused& r
     refused_since_ = now;
     if (!refusal.is_final) setup_.logger.warn("waiting to register: {}", refusal.reason);
   }
-  // A dead process's session would have ended by now.
-  if (refusal.is_final ||
-      now - *refused_since_ > 2 * from_millis(announcement_.session_timeout_ms)) {
+  // Time alone proves nothing, since each new controller grants a dead process another session.
+  const bool has_waited = now - *refused_since_ > 2 * from_millis(announcement_.session_timeout_ms);
+  if (refusal.is_final || (has_waited && refusal.rival_is_heard)) {
     setup_.handler.on_failure({"the controller refuses this broker: " + printable(refusal.reason)});
   } else {
     register_again_.arm(100ms);
