@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-var eager = flag.Bool("eager", false, "retry and refresh metadata after 50 ms")
+var eager = flag.Bool("eager", false, "retry and refresh metadata after 50 ms, and retry any EOF")
 
 type target struct {
 	bootstrap []string
@@ -53,6 +53,8 @@ func (t target) connect(options ...kgo.Opt) *kgo.Client {
 	if *eager {
 		const pause = 50 * time.Millisecond
 		options = append(options,
+			// Or a broker that is killed just after a connection opens is taken to want SASL.
+			kgo.AlwaysRetryEOF(),
 			kgo.MetadataMinAge(pause),
 			kgo.RetryBackoffFn(func(int) time.Duration { return pause }))
 	}
