@@ -95,11 +95,8 @@ void ProducerTable::note_repaired_batch(const BatchHeader& batch, Timestamp now)
   }
   const auto place =
       std::ranges::lower_bound(batches, batch.base_offset, {}, &RecentBatch::base_offset);
-  if (entry.epoch != batch.producer_epoch ||
-      (place != batches.end() && place->base_offset == batch.base_offset)) {
-    return;
-  }
-  batches.insert(place, remember(batch));
+  if (place != batches.end() && place->base_offset == batch.base_offset) return;
+  if (entry.epoch == batch.producer_epoch) batches.insert(place, remember(batch));
   if (batches.size() > batches_remembered) batches.erase(batches.begin());
   // The steps to undo were recorded without it.
   settle(Offset{INT64_MAX});

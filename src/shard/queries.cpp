@@ -110,27 +110,29 @@ void Queries::find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done)
   }
 }
 
-void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done) const {
+void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done,
+                             Offset from) const {
   const bool is_settled = replica.leadership()->state().knows_all_that_is_committed();
   const OffsetAnswer nothing{is_settled ? ErrorCode::none : ErrorCode::offset_not_available};
-  auto segment = replica.log().files_at(time);
+  auto segment = replica.log().files_at(time, from);
   if (!segment) return done(nothing);
   const Offset base = segment->summary.base;
-  context_.loop.compute(
-      [&disk = context_.disk, files = std::move(*segment), time] {
-        return find_by_time(disk, files, time);
-      },
-      [&replica, base, role = replica.role(), visible_end = replica.high_watermark(), nothing,
-       done = std::move(done)](const Result<std::optional<TimedOffset>>& found) mutable {
-        if (role.expired()) return done({ErrorCode::not_leader_or_follower});
-        if (!found) {
-          replica.on_read_error(base, found.error());
-          return done({code_for(found.error())});
-        }
-        const auto& record = *found;
-        if (!record || record->offset >= visible_end) return done(nothing);
-        done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
-      });
+  const Offset end = segment->summary.end;
+  context_.loop.compute([&disk = context_.disk, files = std::move(*segment),
+                         time] { return find_by_time(disk, files, time); },
+                        [this, &replica, time, base, end, role = replica.role(),
+                         visible_end = replica.high_watermark(), nothing, done = std::move(done)](
+                            const Result<std::optional<TimedOffset>>& found) mutable {
+                          if (role.expired()) return done({ErrorCode::not_leader_or_follower});
+                          if (!found) {
+                            replica.on_read_error(base, found.error());
+                            return done({code_for(found.error())});
+                          }
+                          const auto& record = *found;
+                          if (!record) return search_by_time(replica, time, std::move(done), end);
+                          if (record->offset >= visible_end) return done(nothing);
+                          done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
+                        });
 }
 
 OffsetAnswer Queries::find_epoch_end(const EpochQuery& query) const {

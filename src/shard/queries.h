@@ -60,7 +60,8 @@ class Queries {
   OffsetAnswer find_epoch_end(const EpochQuery& query) const;
 
  private:
-  void search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done) const;
+  void search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done,
+                      Offset from = {}) const;
 
   ShardContext& context_;
   const ReplicaTable& replicas_;

@@ -13,6 +13,9 @@ std::unexpected<Error> BatchCursor::damage(std::string_view what) const {
 Result<Bytes> BatchCursor::bytes_here(std::size_t length) {
   const std::uint64_t left = file_size_ - std::min<std::uint64_t>(file_size_, here_.position);
   if (length > left) return damage("is cut short");
+  // A damaged length must not decide how much is allocated.
+  if (length > mib && here_.position + length > TRY(file_.size()))
+    return damage("is missing from the file");
   if (here_.position + length > window_start_ + window_.size()) {
     Bytes window = Bytes::uninitialised(std::min(left, std::max(length, window_size_)));
     Result<> read = file_.read(here_.position, window.writable());
@@ -37,6 +40,7 @@ Result<BatchHeader> BatchCursor::header() {
   }
   if (epochs_ != nullptr && epochs_->epoch_at(here_.offset) != parsed->leader_epoch)
     return damage("has a damaged leader epoch");
+  if (epochs_ != nullptr && parsed->end_offset() > end_) return damage("has a damaged header");
   if (parsed->size > file_size_ - here_.position) return damage("is cut short");
   return *parsed;
 }
@@ -62,6 +66,7 @@ Result<std::variant<BatchHeader, Hole>> BatchCursor::step() {
   }
   if (!is_unreadable(batch.error())) return std::unexpected(batch.error());
   Hole hole{here_, TRY(next_sound_batch()), std::move(batch.error().message)};
+  hole.to.max_timestamp_before = std::max(here_.max_timestamp_before, time_in_holes_);
   here_ = hole.to;
   return hole;
 }
@@ -93,15 +98,17 @@ std::optional<Boundary> BatchCursor::sound_batch_at(std::uint64_t position) cons
   std::array<std::uint8_t, BatchHeader::encoded_size> bytes{};
   if (position >= file_size_ || !file_.read(position, bytes)) return std::nullopt;
   const auto claim = BatchHeader::parse(bytes);
-  if (!claim || claim->base_offset <= here_.offset || claim->end_offset() > end_)
-    return std::nullopt;
+  if (!claim || claim->base_offset <= here_.offset) return std::nullopt;
   const Boundary found{claim->base_offset, static_cast<std::uint32_t>(position),
                        here_.max_timestamp_before};
   BatchCursor probe(file_, found, file_size_, 0);
   probe.expect(end_, *epochs_);
   if (!probe.checked_batch()) return std::nullopt;
   probe.skip(*claim);
-  return probe.at_end() || probe.header() ? std::optional{found} : std::nullopt;
+  // One whose offset has rotted could seem to be the last.
+  const bool fits =
+      probe.at_end() ? probe.here().position == file_size_ : probe.header().has_value();
+  return fits ? std::optional{found} : std::nullopt;
 }
 
 }  // namespace paceline

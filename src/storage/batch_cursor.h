@@ -34,6 +34,10 @@ class BatchCursor {
     epochs_ = &epochs;
   }
 
+  // What a hole holds is unknown, so it is taken to hold this time. A search by time could
+  // otherwise leap over it once it is mended.
+  void assume_in_holes(Timestamp max_timestamp) { time_in_holes_ = max_timestamp; }
+
   Boundary here() const { return here_; }
   bool at_end() const {
     return epochs_ != nullptr ? here_.offset >= end_ : here_.position >= file_size_;
@@ -69,6 +73,7 @@ class BatchCursor {
   std::size_t window_size_;
   Offset end_{};
   const EpochHistory* epochs_ = nullptr;
+  Timestamp time_in_holes_ = no_timestamp;
   Bytes window_;
   std::uint64_t window_start_ = 0;
 };

@@ -37,6 +37,7 @@ Result<Found> seek_offset(Disk& disk, const File& file, const SegmentFiles& segm
 BatchCursor SegmentFiles::cursor(const File& file, Boundary start, std::size_t window_size) const {
   BatchCursor cursor(file, start, summary.size, window_size);
   cursor.expect(summary.end, epochs);
+  cursor.assume_in_holes(summary.max_timestamp);
   return cursor;
 }
 

@@ -39,6 +39,9 @@ Result<std::unique_ptr<Log>> Log::open(FileCache& files, LogLocation location, S
       TRY(recover_log(files, location, {settings->index_interval, most_producers, now}));
   auto log = std::make_unique<Log>(files, std::move(location), std::move(settings),
                                    std::move(contents), most_producers);
+  // What the checkpoint could not read may have been mended since.
+  const LogContents& found = log->contents_;
+  if (found.unread_from && found.unread_from < found.flushed_end) TRY(log->replay_producers(now));
   TRY(log->drop_vanished_tail(now));
   return log;
 }
@@ -175,16 +178,19 @@ Result<> Log::remove_files_of(Segment& segment) {
   return disk().remove(segment.file().path());
 }
 
+std::optional<Offset> Log::recorded_flush_end() const {
+  if (contents_.checkpoints.empty()) return contents_.marked_end;
+  return std::max(contents_.checkpoints.back(), contents_.marked_end.value_or(Offset{}));
+}
+
 Result<> Log::retract_flushes_above(Offset offset) {
   auto& checkpoints = contents_.checkpoints;
-  if (std::exchange(contents_.has_flush_mark, false)) {
+  if (recorded_flush_end() <= offset) return {};
+  if (std::exchange(contents_.marked_end, std::nullopt)) {
     flush_mark_.close();
     TRY(disk().remove(flush_mark_.path()));
-
-  } else if (checkpoints.empty() || checkpoints.back() <= offset) {
-    return {};
   }
-  needs_checkpoint_ = true;  // It will say again how much of the rest was flushed.
+  needs_checkpoint_ = true;  // The mark that takes their place is not synced.
   for (; !checkpoints.empty() && checkpoints.back() > offset; checkpoints.pop_back()) {
     TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
   }
@@ -207,6 +213,9 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   begin_cut();
   Segment& holder = segment_at(offset);
   holder.cool_all();
+  // By name, so that a file which has been deleted becomes a hole like any other.
+  holder.file().close();
+  TRY(holder.file().get(OpenMode::or_create));
   const Found found = TRY(find_by_offset(disk(), files_of(holder), offset));
   // Cutting below a hole would give up offsets that may be committed. How much of the hole they
   // fill shows only when it is repaired, so until then all of its bytes stay.
@@ -214,6 +223,7 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
       found.hole ? Boundary{offset, found.hole->to.position, holder.summary().max_timestamp}
                  : found.start;
   offset = cut.offset;
+  const bool was_flushed = recorded_flush_end() > offset;
   TRY(retract_flushes_above(offset));
   TRY(anchor_first_segment());
 
@@ -239,11 +249,14 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   segments.push_back(TRY(create_segment(files_, location_, offset)));
 
   cut_damage_at(cut);
+  if (contents_.unread_from >= offset) contents_.unread_from.reset();
   has_torn_tail_ = false;
   committed_ = std::min(committed_, offset);
   contents_.flushed_end = std::min(contents_.flushed_end, offset);
   contents_.bytes_since_checkpoint = std::max<std::uint64_t>(contents_.bytes_since_checkpoint, 1);
   contents_.epochs.truncate(offset);
+  // Or recovery would take damage in what is left for a torn write, and cut the log there.
+  if (was_flushed) leave_flush_mark(flush_mark(), offset);
   if (!contents_.producers.rewind(offset)) {
     reached(Mark::producer_state_replayed_on_truncation);
     TRY(replay_producers(now));
@@ -254,28 +267,37 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
 // From the newest checkpoint, which lies at or below the log's end by now.
 Result<> Log::replay_producers(Timestamp now) {
   ProducerTable& producers = contents_.producers = {};
+  contents_.unread_from.reset();
   Offset from = start();
+  Offset checkpoint_end = start();
   // If one is damaged, the one before it still knows the producers whose records have expired.
   for (const Offset name : std::views::reverse(contents_.checkpoints)) {
     const auto checkpoint =
         read_sealed<LogCheckpoint>(disk(), location_.file(name, checkpoint_suffix));
     if (!checkpoint) continue;
     producers = ProducerTable(checkpoint->producers);
-    from = std::max(from, checkpoint->end);
+    checkpoint_end = checkpoint->end;
+    from =
+        std::max(from, std::min(checkpoint_end, checkpoint->unread_from.value_or(checkpoint_end)));
     break;
   }
   while (from < end()) {
     const SegmentFiles segment = files_at(from);
-    const auto file = TRY(disk().open(segment.log_path, OpenMode::existing));
+    const auto file = TRY(disk().open(segment.log_path, OpenMode::or_create));
     const Boundary first = TRY(find_by_offset(disk(), segment, from)).start;
     for (BatchCursor cursor = segment.cursor(*file, first, 256 * kib); !cursor.at_end();) {
       const auto passed = TRY(cursor.step());
-      if (const auto* batch = std::get_if<BatchHeader>(&passed)) {
-        producers.note_batch(*batch, now);
-        contents_.producers_evicted += producers.keep_within(most_producers_);
+      const auto* batch = std::get_if<BatchHeader>(&passed);
+      if (batch == nullptr) {
+        const Offset hole = std::get<Hole>(passed).from.offset;
+        suspect_damage(hole);
+        if (!contents_.unread_from) contents_.unread_from = hole;
+      } else if (batch->base_offset < checkpoint_end) {
+        producers.note_repaired_batch(*batch, now);
       } else {
-        suspect_damage(from);
+        producers.note_batch(*batch, now);
       }
+      contents_.producers_evicted += producers.keep_within(most_producers_);
     }
     from = segment.summary.end;
   }
@@ -309,9 +331,10 @@ Result<LogSlice> Log::read_hot(const ReadBounds& bounds) {
   return segment_at(bounds.from).read_hot(bounds);
 }
 
-std::optional<SegmentFiles> Log::files_at(Timestamp time) const {
+std::optional<SegmentFiles> Log::files_at(Timestamp time, Offset from) const {
   for (const auto& segment : contents_.segments) {
-    if (segment->summary().max_timestamp >= time) return files_of(*segment);
+    if (segment->end() > from && segment->summary().max_timestamp >= time)
+      return files_of(*segment);
   }
   return std::nullopt;
 }

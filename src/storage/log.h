@@ -69,7 +69,9 @@ class Log {
   Result<LogSlice> read_hot(const ReadBounds& bounds);
   std::size_t segment_size_at(Offset offset) const { return segment_at(offset).size(); }
   SegmentFiles files_at(Offset offset) const { return files_of(segment_at(offset)); }
-  std::optional<SegmentFiles> files_at(Timestamp time) const;
+  // The first segment from there on that may hold such a time or a later one. It need not, if it
+  // was cut while it was damaged.
+  std::optional<SegmentFiles> files_at(Timestamp time, Offset from = {}) const;
   Timestamp max_timestamp() const;
 
   // Upkeep
@@ -134,12 +136,15 @@ class Log {
   Result<> anchor_first_segment();
   Result<> roll();
 
+  std::optional<Offset> recorded_flush_end() const;  // By a checkpoint or the mark.
   Result<> retract_flushes_above(Offset offset);
   Result<> remove_files_of(Segment& segment);
   Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
   LogCheckpoint describe_segments_after(Offset offset) const;
-  void leave_flush_mark(const Bytes& mark);
+  Offset last_checkpoint() const;
+  Bytes flush_mark() const;
+  void leave_flush_mark(const Bytes& mark, Offset end);
   void adopt_checkpoint(const FlushJob& job);
   std::optional<Offset> committed_checkpoint() const;
   std::size_t expired_segments(Timestamp now) const;

@@ -13,9 +13,8 @@ struct SegmentDamage {
   bool has_unflushed_repairs = false;
   bool is_flushing_repairs = false;
 
-  bool is_mended() const {
-    return !awaits_survey && holes.empty() && !has_unflushed_repairs && !is_flushing_repairs;
-  }
+  bool is_readable() const { return !awaits_survey && holes.empty(); }
+  bool is_mended() const { return is_readable() && !has_unflushed_repairs && !is_flushing_repairs; }
 };
 
 // By the segment's base offset.

@@ -63,7 +63,7 @@ class Recovery {
         log_.start_marker = start;
       }
       log_.epoch_markers.note_file(entry.name);
-      log_.has_flush_mark |= path == location_.flush_mark();
+      has_flush_mark_ |= path == location_.flush_mark();
       if (entry.name.ends_with(temporary_suffix)) TRY(disk_.remove(path));
     }
     return {};
@@ -137,13 +137,14 @@ class Recovery {
     std::erase_if(bases_, [&](Offset base) { return base < checkpoint.end; });
     log_.epochs = EpochHistory(checkpoint.epochs);
     log_.producers = ProducerTable(checkpoint.producers);
+    log_.unread_from = checkpoint.unread_from;
     log_.flushed_end = checkpoint.end;
     return {};
   }
 
   // The mark is not synced, so it may be torn or old, and then only says less than is true.
   Result<> load_flush_mark() {
-    if (!log_.has_flush_mark) return {};
+    if (!has_flush_mark_) return {};
     const auto mark = TRY(read_checkpoint(location_.flush_mark()));
     const auto is_cut = [&](const SegmentSummary& segment) {
       const auto next = bases_.upper_bound(segment.base);
@@ -152,13 +153,13 @@ class Recovery {
     if (mark && (!log_.segments.empty() || !bases_.empty()) &&
         std::ranges::none_of(mark->segments, is_cut)) {
       flushed_ = *mark;
+      log_.marked_end = mark->end;
       const Offset first = log_.segments.empty() ? *bases_.begin() : log_.flushed_end;
       for (const SegmentSummary& segment : flushed_.segments) {
         if (segment.base >= first) bases_.insert(segment.base);
       }
       return {};
     }
-    log_.has_flush_mark = false;
     return remove_file(location_.flush_mark());
   }
 
@@ -177,7 +178,7 @@ class Recovery {
       TRY(replay(*log_.segments.back()));
     }
     if (log_.segments.empty() || log_.segments.back()->end() >= flushed_.end) return {};
-    log_.has_flush_mark = false;
+    log_.marked_end.reset();
     return remove_file(location_.flush_mark());
   }
 
@@ -208,6 +209,7 @@ class Recovery {
       }
       reached(Mark::damage_kept_by_recovery);
       suspect(segment.base());
+      if (!log_.unread_from) log_.unread_from = segment.end();
       segment.pass_over_damage(cursor.here(), flushed);
       ++log_.bytes_since_checkpoint;
     }
@@ -277,6 +279,7 @@ class Recovery {
   RecoveryOptions options_;
   std::set<Offset> bases_;  // Of the segments still to be replayed.
   LogCheckpoint flushed_;   // The mark of the last flush, if there is one.
+  bool has_flush_mark_ = false;
   bool removed_files_ = false;
   LogContents log_;
 };

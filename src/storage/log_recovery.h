@@ -18,10 +18,11 @@ struct LogContents {
   Offset flushed_end{};
   std::uint64_t bytes_since_checkpoint = 0;
   std::vector<std::string> repairs;  // What had to be thrown away, and why.
-  bool has_flush_mark = false;
   // Retention has deleted nothing from there on, so a first segment that is missing has been lost.
   std::optional<Offset> start_marker;
+  std::optional<Offset> marked_end;  // If there is a mark, it says no more than this was flushed.
   LogDamage damage;
+  std::optional<Offset> unread_from;  // Damage hid batches from `producers`, none before this.
   std::uint64_t producers_evicted = 0;
 };
 

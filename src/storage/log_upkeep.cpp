@@ -22,6 +22,14 @@ LogCheckpoint Log::describe_segments_after(Offset offset) const {
   return description;
 }
 
+Offset Log::last_checkpoint() const {
+  return contents_.checkpoints.empty() ? start() : contents_.checkpoints.back();
+}
+
+Bytes Log::flush_mark() const {
+  return seal(encode(describe_segments_after(last_checkpoint())).view());
+}
+
 FlushJob Log::begin_flush(bool with_checkpoint) {
   FlushJob job{.end = end(), .generation = generation_};
   for (const auto& segment : contents_.segments) {
@@ -30,17 +38,20 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
   }
   for (auto& [base, damage] : contents_.damage)
     damage.is_flushing_repairs |= std::exchange(damage.has_unflushed_repairs, false);
-  const Offset previous = contents_.checkpoints.empty() ? start() : contents_.checkpoints.back();
   if (!with_checkpoint) {
-    job.mark = seal(encode(describe_segments_after(previous)).view());
+    job.mark = flush_mark();
   } else {
     for (const auto& segment : contents_.segments) {
       segment->save_index();
-      if (segment->end() > previous && segment->summary().indexed > 0)
+      if (segment->end() > last_checkpoint() && segment->summary().indexed > 0)
         job.files.push_back({segment->index_path()});
     }
     LogCheckpoint checkpoint = describe_segments_after(start());
     checkpoint.producers = contents_.producers.entries();
+    if (std::ranges::all_of(contents_.damage,
+                            [](const auto& entry) { return entry.second.is_readable(); }))
+      contents_.unread_from.reset();
+    checkpoint.unread_from = contents_.unread_from;
     job.checkpoint = {location_.topic_marker() + std::string{temporary_suffix},
                       seal(encode(checkpoint).view()), contents_.bytes_since_checkpoint};
     needs_checkpoint_ = false;
@@ -65,14 +76,14 @@ void Log::finish_flush(const FlushJob& job) {
   if (job.generation != generation_) return;
   contents_.flushed_end = std::max(contents_.flushed_end, job.end);
   if (job.checkpoint && job.outcome == FlushJob::Outcome::done) adopt_checkpoint(job);
-  if (!job.mark.empty()) leave_flush_mark(job.mark);
+  if (!job.mark.empty()) leave_flush_mark(job.mark, job.end);
 }
 
 // Not synced, and a failure is no matter: without it, recovery only takes damage for a torn write.
-void Log::leave_flush_mark(const Bytes& mark) {
+void Log::leave_flush_mark(const Bytes& mark, Offset end) {
   const auto file = flush_mark_.get(OpenMode::or_create);
   if (!file) return;
-  directory_dirty_ |= !std::exchange(contents_.has_flush_mark, true);
+  directory_dirty_ |= !std::exchange(contents_.marked_end, end);
   const ByteView view = mark.view();
   std::ignore = (*file)->write(0, {&view, 1});
 }

@@ -25,8 +25,6 @@ Result<> Survey::advance(Disk& disk, std::size_t bytes) {
     } else if (needs_index &&
                (index.empty() || reached.position - index.back().position >= index_interval)) {
       index.push_back(reached);
-      // What a hole holds is unknown, and a search by time must not leap over it.
-      if (!holes.empty()) index.back().max_timestamp_before = summary.max_timestamp;
     }
     reached = cursor.here();
   }

@@ -1,4 +1,5 @@
 #include "tests/unit/storage/log_fixture.h"
+#include "tests/unit/storage/log_history.h"
 
 namespace paceline {
 namespace {
@@ -34,30 +35,6 @@ class LogModel : LogOnDisk {
   }
 
  private:
-  // Expired batches stay, since a power cut may bring them back.
-  struct History {
-    Offset origin{};
-    std::vector<Batch> batches;
-
-    Offset end() const { return batches.empty() ? origin : batches.back().header.end_offset(); }
-    void cut(Offset offset) {
-      std::erase_if(batches,
-                    [&](const Batch& batch) { return batch.header.end_offset() > offset; });
-    }
-    std::span<const Batch> from(Offset offset) const {
-      return {std::ranges::find_if(
-                  batches, [&](const Batch& batch) { return batch.header.end_offset() > offset; }),
-              batches.end()};
-    }
-    std::string bytes(Offset start, Offset end) const {
-      std::string all;
-      for (const Batch& batch : from(start)) {
-        if (batch.header.end_offset() <= end) all += as_text(batch.bytes.view());
-      }
-      return all;
-    }
-  };
-
   Offset offset_between(Offset low, Offset high) { return low + random_.between(0L, high - low); }
   Offset boundary_at_or_below(Offset offset) const {
     return offset == history_.end() ? offset : history_.from(offset).front().header.base_offset;
@@ -186,7 +163,7 @@ class LogModel : LogOnDisk {
   }
 
   Random random_;
-  History history_;
+  LogHistory history_;  // Expired batches stay, since a power cut may bring them back.
   Offset committed_{};
   Offset highest_start_{};
   bool cut_committed_ = false;
