@@ -10,8 +10,11 @@ StoredVoter StoredVoter::read(std::string_view file) {
   StoredVoter voter;
   std::size_t position = 0;
   while (const auto sealed = unseal(bytes.from(position))) {
-    const auto record = decode<QuorumLogRecord>(sealed->content);
-    voter.may_vote = record && record->voter.may_vote;
+    // An empty one only marks the end.
+    if (const auto record = decode<QuorumLogRecord>(sealed->content)) {
+      voter.knows_cluster = !record->voter.founders.empty();
+      voter.may_vote = record->voter.may_vote;
+    }
     voter.record_ends.push_back(position += sealed->sealed_size);
   }
   voter.is_damaged = position == 0;

@@ -11,6 +11,7 @@ struct StoredVoter {
 
   std::vector<std::size_t> record_ends;  // Of the sound records at the front.
   bool is_damaged = false;               // By more than a torn last record.
+  bool knows_cluster = false;
   bool may_vote = false;
 };
 

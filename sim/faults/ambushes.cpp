@@ -108,7 +108,7 @@ void Ambushes::voter() {
     const auto has_formed = [&forgetful] {
       const Inode* file =
           forgetful.host().disk().inspect(forgetful.plan().metadata_directory() + "/quorum");
-      return file != nullptr && StoredVoter::read(file->contents.cached()).record_ends.size() > 1;
+      return file != nullptr && StoredVoter::read(file->contents.cached()).knows_cluster;
     };
     context_.when(has_formed, [this, others = without(majority, {&forgetful})] {
       for (SimNode* node : others) keep_down(*node, random_.duration(2s, 4s));

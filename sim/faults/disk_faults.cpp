@@ -21,7 +21,7 @@ std::uint64_t DiskFaults::draw_room() {
   const std::string& setting = context_.stage.plan.shared_settings.at("log.dir.reserved.bytes");
   const std::uint64_t reserve =
       std::min(static_cast<std::uint64_t>(parse_integer(setting).value()), Volume::capacity / 20);
-  return one_of<std::uint64_t>(random_, {0, 0, random_.below(2 * kib), random_.below(reserve + 1),
+  return one_of<std::uint64_t>(random_, {0, 0, random_.below(4 * kib), random_.below(reserve + 1),
                                          reserve + random_.below(8 * kib)});
 }
 
@@ -31,8 +31,10 @@ void DiskFaults::fill(SimNode& node) {
   if (volume.is_short_of_room()) return;
   const std::uint64_t room = draw_room();
   const std::string place = fmt::format("{} on {}", directory, node.host().name());
-  context_.stage.timeline.note("fill {}, leaving {} bytes", place, room);
-  volume.leave_room(room);
+  const bool keeps_filling = random_.one_in(3);
+  context_.stage.timeline.note("fill {}, leaving {} bytes{}", place, room,
+                               keeps_filling ? ", and take all that is freed" : "");
+  volume.leave_room(room, keeps_filling ? FreedSpace::taken_by_others : FreedSpace::kept);
   const Duration outage = context_.draw_outage() + random_.duration({}, 3s);
   if (random_.one_in(4)) {
     context_.after(random_.duration({}, outage), [this, &node] { nodes_.restart(node); });

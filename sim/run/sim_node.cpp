@@ -176,11 +176,11 @@ void SimNode::kill() {
   clear_away();
 }
 
-void SimNode::cut_power() {
+void SimNode::cut_power(Loss loss) {
   if (!host_.is_up()) return;
   stage_.timeline.note("power cut on {}", host_.name());
   host_.disk().rewind();
-  host_.cut_power();
+  host_.cut_power(loss);
   losses_.cache = stage_.world.now();
   clear_away();
 }

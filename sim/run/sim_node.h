@@ -49,7 +49,7 @@ class SimNode final : private Logger {
   void start();
   void terminate(Task on_exit);
   void kill();
-  void cut_power();
+  void cut_power(Loss loss = Loss::seeded);
   void pause();
   void resume();
   void wipe(const std::string& directory);  // It must not be running.

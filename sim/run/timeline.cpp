@@ -3,11 +3,6 @@
 #include "base/crc32c.h"
 
 namespace paceline::sim {
-namespace {
-
-constexpr std::size_t lines_kept = 80;
-
-}  // namespace
 
 void Timeline::add(std::string_view source, std::string_view text) {
   if (!verdict_) return;
@@ -15,7 +10,7 @@ void Timeline::add(std::string_view source, std::string_view text) {
   std::string line = fmt::format("{:11.6f} {:<8} {}", elapsed.count(), source, text);
   scheduler_.add_to_trace(crc32c(as_bytes(line)));
   if (echo_) fmt::print("{}\n", line);
-  if (recent_.size() == lines_kept) recent_.pop_front();
+  if (recent_.size() == lines_kept_) recent_.pop_front();
   recent_.push_back(std::move(line));
 }
 

@@ -26,11 +26,13 @@ class Timeline {
   void require(const Result<>& check);
   const Result<>& verdict() const { return verdict_; }
 
+  void keep_every_line() { lines_kept_ = SIZE_MAX; }
   const std::deque<std::string>& recent_lines() const { return recent_; }
 
  private:
   Scheduler& scheduler_;
   bool echo_;
+  std::size_t lines_kept_ = 80;
   std::deque<std::string> recent_;
   Result<> verdict_;
 };

@@ -12,7 +12,14 @@ Duration Scheduler::draw_delay(Duration longest) {
 }
 
 void Scheduler::at(Instant when, Task event) {
-  heap_.push_back({std::max(when, now_), scheduled_++, std::move(event)});
+  if (free_slots_.empty()) {
+    free_slots_.push_back(slots_.size());
+    slots_.emplace_back();
+  }
+  const std::size_t slot = free_slots_.back();
+  free_slots_.pop_back();
+  slots_[slot] = std::move(event);
+  heap_.push_back({std::max(when, now_), scheduled_++, slot});
   std::ranges::push_heap(heap_, RunsLater{});
 }
 
@@ -22,11 +29,13 @@ bool Scheduler::step(Instant limit) {
     return false;
   }
   std::ranges::pop_heap(heap_, RunsLater{});
-  Event event = std::move(heap_.back());
+  const Event event = heap_.back();
   heap_.pop_back();
+  Task run = std::move(slots_[event.slot]);
+  free_slots_.push_back(event.slot);
   now_ = event.when;
   add_to_trace(static_cast<std::uint64_t>(now_.time_since_epoch().count()) + (event.number << 32));
-  event.run();
+  run();
   return true;
 }
 

@@ -35,10 +35,11 @@ class Scheduler {
   void add_to_trace(std::uint64_t value) { trace_ = Random{trace_ ^ value}.next(); }
 
  private:
+  // Its task is kept apart, since moving tasks about would be most of the heap's work.
   struct Event {
     Instant when;
     std::uint64_t number;
-    Task run;
+    std::size_t slot;
   };
   struct RunsLater {
     bool operator()(const Event& a, const Event& b) const {
@@ -52,6 +53,8 @@ class Scheduler {
   std::uint64_t scheduled_ = 0;
   std::uint64_t trace_ = 0;
   std::vector<Event> heap_;
+  std::vector<Task> slots_;
+  std::vector<std::size_t> free_slots_;
 };
 
 }  // namespace paceline::sim

@@ -18,6 +18,11 @@ void Volume::stall(Reach reach) {
   for (Task& task : std::exchange(waiting_, {})) task();
 }
 
+void Volume::leave_room(std::optional<std::uint64_t> bytes, FreedSpace freed) {
+  room_ = bytes;
+  freed_space_ = freed;
+}
+
 void Volume::heal() {
   fail(Reach::nothing);
   stall(Reach::nothing);
@@ -32,7 +37,7 @@ std::uint64_t Volume::take_up_to(std::uint64_t bytes) {
 }
 
 void Volume::give_back(std::uint64_t bytes) {
-  if (room_) *room_ += bytes;
+  if (room_ && freed_space_ == FreedSpace::kept) *room_ += bytes;
 }
 
 }  // namespace paceline::sim

@@ -16,6 +16,9 @@ enum class Reach : std::uint8_t { nothing, writes, syncs, everything };
 // What a failed sync does with the pages that it did not write.
 enum class FailedPages : std::uint8_t { marked_clean, left_dirty };
 
+// Who gets the space that is freed on a full volume.
+enum class FreedSpace : std::uint8_t { kept, taken_by_others };
+
 // One device of a host, and what is wrong with it.
 class Volume {
  public:
@@ -26,7 +29,7 @@ class Volume {
   // Whoever touches it stands still until it is called with `Reach::nothing`.
   void stall(Reach reach);
   // Someone else takes all the space but this. Nothing means that there is plenty again.
-  void leave_room(std::optional<std::uint64_t> bytes) { room_ = bytes; }
+  void leave_room(std::optional<std::uint64_t> bytes, FreedSpace freed = FreedSpace::kept);
   void heal();
 
   bool is_failing() const { return failing_ != Reach::nothing; }
@@ -59,6 +62,7 @@ class Volume {
   Reach stalled_ = Reach::nothing;
   FailedPages failed_pages_ = FailedPages::marked_clean;
   std::optional<std::uint64_t> room_;
+  FreedSpace freed_space_ = FreedSpace::kept;
   std::vector<Task> waiting_;
 };
 

@@ -246,6 +246,7 @@ TEST(VoterCheck, TellsDamageFromATornLastRecord) {
   };
   const std::string torn = record(true).substr(0, 20);
   EXPECT_TRUE(StoredVoter::read(record(false) + record(true)).may_vote);
+  EXPECT_TRUE(StoredVoter::read(record(true) + std::string{as_text(seal({}).view())}).may_vote);
   EXPECT_FALSE(StoredVoter::read(record(false) + torn).may_vote);
   EXPECT_FALSE(StoredVoter::read(record(true) + torn).is_damaged);
   EXPECT_TRUE(StoredVoter::read(record(true) + torn + record(true)).is_damaged);

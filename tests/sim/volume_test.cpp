@@ -39,6 +39,12 @@ TEST_F(SimVolume, AFullOneTakesWhatFitsAndGetsRoomBackFromTruncationAndRemoval) 
   EXPECT_EQ(disk.space("/data1").value().available, Volume::capacity);
 }
 
+TEST_F(SimVolume, AnotherProgramMayTakeWhateverIsFreed) {
+  volume.leave_room(0, FreedSpace::taken_by_others);
+  ASSERT_TRUE(file->truncate(0));
+  EXPECT_EQ(room(), 0);
+}
+
 TEST_F(SimVolume, ReservedSpaceCanBeWrittenWhenNoOtherIsLeft) {
   file->reserve(3, 5);
   volume.leave_room(0);
