@@ -19,6 +19,7 @@ add_custom_target(paceline-tests)
 paceline_test_program(test-logic unit/logic paceline_controller)
 paceline_test_program(test-storage unit/storage paceline_quorum paceline_sim_world)
 paceline_test_program(test-sim sim paceline_sim)
+paceline_test_program(test-scenarios scenarios paceline_sim)
 
 add_executable(paceline-codec-echo tools/codec_echo.cpp)
 target_link_libraries(paceline-codec-echo PRIVATE paceline_protocol)

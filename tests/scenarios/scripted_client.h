@@ -1,0 +1,82 @@
+#pragma once
+
+#include <list>
+#include <ostream>
+
+#include "client/broker_connection.h"
+#include "client/consumer.h"
+#include "client/delivery.h"
+#include "config/properties.h"
+#include "sim/world/process.h"
+
+namespace paceline {
+
+inline void PrintTo(ErrorCode code, std::ostream* out) { *out << name_of(code); }
+inline void PrintTo(NodeId id, std::ostream* out) { *out << "node " << raw(id); }
+inline void PrintTo(Offset offset, std::ostream* out) { *out << raw(offset); }
+
+}  // namespace paceline
+
+namespace paceline::sim {
+
+using Values = std::vector<std::string>;
+
+struct WriteOptions {
+  RequiredAcks acks = RequiredAcks::all;
+  std::int32_t partition = 0;
+  std::int64_t producer = -1;  // With a sequence, it makes the write idempotent.
+  std::int32_t sequence = -1;
+};
+inline constexpr WriteOptions leader_only{.acks = RequiredAcks::leader};
+
+struct Fetched {
+  ErrorCode error = ErrorCode::none;
+  Offset high_watermark{};
+  Values values;
+};
+
+// Sends each request once, to the broker that the script names, on a connection of its own.
+class ScriptedClient {
+ public:
+  static constexpr std::string_view topic = "orders";
+  // Stands for a connection that closed or timed out.
+  static constexpr ErrorCode no_answer = ErrorCode::unknown_server_error;
+
+  // Empty until the broker has answered.
+  using Outcome = std::shared_ptr<const std::optional<ErrorCode>>;
+  // Lets time pass until the condition holds.
+  using Wait = std::function<bool(const std::function<bool()>&)>;
+
+  ScriptedClient(Host& host, Wait wait)
+      : process_(host), loop_(process_.add_loop()), wait_(std::move(wait)) {}
+
+  // One record in a batch of its own.
+  Outcome send(NodeId broker, std::string_view value, WriteOptions options = {});
+  ErrorCode await(const Outcome& outcome);
+  ErrorCode produce(NodeId broker, std::string_view value, WriteOptions options = {}) {
+    return await(send(broker, value, options));
+  }
+
+  // Fails the test if it is served a damaged batch.
+  Fetched fetch(NodeId broker, Offset offset, std::int32_t partition = 0);
+  std::expected<Offset, ErrorCode> list_offset(NodeId broker, LogEdge edge);
+
+  ErrorCode create_topic(NodeId broker, std::int32_t partitions,
+                         const std::vector<NodeId>& replicas, const Properties& settings);
+  ErrorCode delete_topic(NodeId broker);
+  ErrorCode set_topic_setting(NodeId broker, const std::string& name, const std::string& value);
+
+ private:
+  template <typename Request>
+  void ask(NodeId broker, Request request, Callback<Answered<typename Request::Response>> done);
+  template <typename Request>
+  Answered<typename Request::Response> call(NodeId broker, Request request);
+
+  Process process_;
+  Loop& loop_;
+  Wait wait_;
+  Uuid topic_id_;
+  std::list<BrokerConnection> connections_;
+};
+
+}  // namespace paceline::sim
