@@ -124,10 +124,18 @@ std::vector<Uuid> DataDirectories::ids() const {
 
 Result<> DataDirectories::join(const std::string& cluster_id) {
   for (const Directory& directory : directories_) TRY(check_cluster(directory, cluster_id));
+  // One is enough to know the cluster by. A disk that is full or failing is dealt with elsewhere.
+  Result<> any_bound = failure("no data directory works");
   for (Directory& directory : directories_) {
-    if (std::exchange(directory.identity.cluster_id, cluster_id)) continue;
-    TRY(write_sealed(*disk_, directory.path, identity_name, directory.identity));
+    if (failures_.contains(directory.path)) continue;
+    DirectoryIdentity identity = directory.identity;
+    Result<> bound;
+    if (!std::exchange(identity.cluster_id, cluster_id))
+      bound = write_sealed(*disk_, directory.path, identity_name, identity);
+    if (bound) directory.identity = identity;
+    if (!any_bound) any_bound = bound;
   }
+  TRY(any_bound);
   cluster_id_ = cluster_id;
   return {};
 }
