@@ -8,6 +8,7 @@ namespace {
 // Without a controller there is nobody to hand over to, though an election may be just ending.
 constexpr Duration stop_without_controller = 1s;
 constexpr Duration longest_wait_for_consent = 10s;
+constexpr Duration longest_wait_for_disks = 45s;
 
 }  // namespace
 
@@ -15,11 +16,20 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirec
     : machine_(machine),
       settings_(settings),
       directories_(directories),
-      stop_regardless_(machine.control, [this] {
+      stop_regardless_(machine.control,
+                       [this] {
+                         machine_.logger.warn(
+                             "stopping without the controller's consent; it will move this "
+                             "broker's partitions when "
+                             "it can");
+                         on_may_stop();
+                       }),
+      stop_unflushed_(machine.control, [this] {
         machine_.logger.warn(
-            "stopping without the controller's consent; it will move this broker's partitions when "
-            "it can");
-        on_may_stop();
+            "stopping before the logs are flushed, since the disk has not finished in {} ms; the "
+            "next start will count as unclean",
+            to_millis(longest_wait_for_disks));
+        on_stopped_();
       }) {
   // Open files are shared out: some for other nodes and the pool, and the rest between logs and
   // clients.
@@ -187,6 +197,7 @@ void BrokerNode::stop(Task done) {
 void BrokerNode::on_may_stop() {
   if (!on_stopped_ || std::exchange(flushing_, true)) return;
   stop_regardless_.cancel();
+  stop_unflushed_.arm(longest_wait_for_disks);
   const BrokerEpoch epoch = image()->find_broker(settings_.id)->epoch;
   gather([](Shard& shard, Callback<ShardOffsets> answer) { shard.stop(std::move(answer)); },
          [this, epoch](const ShardOffsets& log_ends) {

@@ -61,6 +61,7 @@ class BrokerNode final : private ControllerLinkHandler,
   Task on_stopped_;
   bool flushing_ = false;
   Timer stop_regardless_;
+  Timer stop_unflushed_;
   Instant stop_deadline_;
 };
 

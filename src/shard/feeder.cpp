@@ -140,6 +140,7 @@ Feeder::Subscription* Feeder::attached(std::int64_t handle) {
 void Feeder::follow(const FollowerUpdate::Follow& request) {
   if (const std::int64_t* earlier = find_in(handles_, request.partition)) unfollow(*earlier);
   unfollow(request.handle);
+  being_corrected_.erase(request.partition);
   handles_[request.partition] = request.handle;
   try_attach(subscriptions_.try_emplace(request.handle, *this, request).first->second);
 }
@@ -191,6 +192,7 @@ void Feeder::detach(Subscription& subscription) {
 
 void Feeder::correct(Subscription& subscription, const LeaderUpdate::Verdict& verdict) {
   detach(subscription);
+  if (has_backlog_) being_corrected_.insert(subscription.follow.partition);
   outgoing_.corrections.push_back(verdict);
   pump_soon_.request();
 }
@@ -249,7 +251,8 @@ void Feeder::pump() {
     }
     feed_next(catch_up_queue_);
   }
-  if (catch_up_queue_.empty() && reads_in_flight_ == 0) admit_follower();
+  if (catch_up_queue_.empty() && reads_in_flight_ == 0 && being_corrected_.empty())
+    admit_follower();
   if (outgoing_ != LeaderUpdate{}) send();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 
 #include "io/channel.h"
 #include "io/peer_message.h"
@@ -93,6 +94,7 @@ class Feeder final : private ChannelHandler {
   // A follower that returns joins no ISR until it has been sent the backlog of every partition, or
   // for the lag time. It would be slow to confirm new writes meanwhile.
   bool has_backlog_ = true;
+  std::set<PartitionId> being_corrected_;  // Their backlog shows only when they follow again.
 
   LeaderUpdate outgoing_;
   std::size_t outgoing_bytes_ = 0;

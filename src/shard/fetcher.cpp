@@ -19,6 +19,7 @@ Fetcher::Fetcher(ShardContext& context, ReplicaOwner& owner, Source source, std:
       patience_(context.handover_timeout),
       last_contact_(context.attentive.now()),
       send_soon_(context.loop, [this] { send(); }),
+      correct_more_(context.loop, [this] { correct_some(); }),
       retry_(context.loop, [this] { announce_all(); }) {}
 
 Fetcher::~Fetcher() {
@@ -123,10 +124,20 @@ Result<> Fetcher::on_update(const LeaderUpdate& update) {
     if (Follow** follow = find_in(by_handle_, feed.handle)) store(**follow, feed);
   }
   for (const auto& verdict : update.corrections) {
-    Follow** found = find_in(by_handle_, verdict.handle);
-    if (found == nullptr) continue;
     if (raw(verdict.offset) < 0 || raw(verdict.offset) > INT64_MAX / 2)
       return failure("a verdict with an impossible offset");
+    if (by_handle_.contains(verdict.handle)) verdicts_[verdict.handle] = verdict;
+  }
+  if (!verdicts_.empty() && !correct_more_.armed()) correct_some();
+  return {};
+}
+
+void Fetcher::correct_some() {
+  for (std::size_t count = 0; count < most_directory_syncs_per_turn && !verdicts_.empty();
+       ++count) {
+    const LeaderUpdate::Verdict verdict = verdicts_.extract(verdicts_.begin()).mapped();
+    Follow** found = find_in(by_handle_, verdict.handle);
+    if (found == nullptr) continue;
     Follow& follow = **found;
     withdraw(follow);
     Replica& replica = follow.replica;
@@ -136,7 +147,7 @@ Result<> Fetcher::on_update(const LeaderUpdate& update) {
       announce(follow);
     }
   }
-  return {};
+  if (!verdicts_.empty()) correct_more_.arm(1ms);
 }
 
 void Fetcher::store(Follow& follow, const LeaderUpdate::Feed& feed) {

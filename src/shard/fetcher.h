@@ -47,6 +47,7 @@ class Fetcher final : private DialerHandler {
   void on_down(const Error& reason) override;
 
   Result<> on_update(const LeaderUpdate& update);
+  void correct_some();
   void store(Follow& follow, const LeaderUpdate::Feed& feed);
   Result<> stage(Follow& follow, Bytes& records);
   void announce(Follow& follow);
@@ -63,6 +64,7 @@ class Fetcher final : private DialerHandler {
   std::map<PartitionId, Follow> follows_;
   std::map<std::int64_t, Follow*> by_handle_;
   std::int64_t next_handle_ = 0;
+  std::map<std::int64_t, LeaderUpdate::Verdict> verdicts_;  // Still to be carried out, by handle.
 
   FollowerUpdate outgoing_;
   std::vector<std::int64_t> with_news_;
@@ -74,7 +76,7 @@ class Fetcher final : private DialerHandler {
   Instant last_contact_;  // By the attentive clock.
 
   EndOfTurn send_soon_;
-
+  Timer correct_more_;
   Timer retry_;
 };
 

@@ -30,9 +30,18 @@ Housekeeping::Housekeeping(ShardContext& context, const ReplicaTable& replicas)
 void Housekeeping::apply_retention() {
   const SettingLayers settings = context_.settings.layers();
   const std::int64_t producer_lifetime = settings.number("producer.id.expiration.ms");
-  for (const auto& [id, replica] : replicas_) {
-    replica->keeper().apply_retention();
-    replica->log().expire_producers(context_.loop.wall_time(), producer_lifetime);
+  std::size_t trimmed = 0;
+  for (auto entry = replicas_.lower_bound(std::exchange(retention_resumes_at_, {}));
+       entry != replicas_.end(); ++entry) {
+    if (trimmed == most_directory_syncs_per_turn) {
+      retention_resumes_at_ = entry->first;
+      return retention_.arm(1ms);
+    }
+    Replica& replica = *entry->second;
+    const Offset start = replica.log().start();
+    replica.keeper().apply_retention();
+    replica.log().expire_producers(context_.loop.wall_time(), producer_lifetime);
+    if (replica.log().start() != start) ++trimmed;
   }
   retention_.arm(settings.millis(retention_interval));
 }

@@ -11,6 +11,9 @@ namespace {
 // How late a timeout or an eviction may be.
 constexpr Duration tick_interval = 50ms;
 
+// From when a peer is in sync. Damage that none can mend must not stop writes for good.
+constexpr Duration longest_wait_for_repair = 15s;
+
 AppendResult refused(const Refusal& refusal) { return std::unexpected(BatchRefusal{refusal}); }
 
 }  // namespace
@@ -61,6 +64,10 @@ Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
   Log& log = replica_.log();
   BatchHeader header = write.batch.header;
   TRY(check_min_isr(write.acks));
+  if (header.is_idempotent() && log.may_lack_producers() && now() < peer_may_mend_until_) {
+    return refuse(ErrorCode::kafka_storage_error,
+                  "A retry cannot be told from a new batch until damage in the log is repaired.");
+  }
   const bool start_was_refused =
       context_.refused_starts.holds_back(replica_.id(), header, context_.loop.now());
   const auto checked = log.producers().check(header, log.end() == Offset{0} || start_was_refused);
@@ -108,6 +115,8 @@ void Leadership::write_pending() {
 }
 
 void Leadership::on_record(const PartitionRecord& record) {
+  if (record.isr.size() > std::exchange(isr_size_, record.isr.size()))
+    peer_may_mend_until_ = now() + longest_wait_for_repair;
   leader_.on_record(record);
   on_brokers_changed();
 }

@@ -75,6 +75,8 @@ class Leadership {
   Waiters awaiting_commit_;
   Waiters awaiting_own_log_;  // acks=1, which waits only if the topic asks for a flush.
   Offset awaited_at_last_tick_{};
+  std::size_t isr_size_ = 1;
+  Instant peer_may_mend_until_;
   EndOfTurn write_soon_;
   EndOfTurn release_soon_;
   Timer tick_;

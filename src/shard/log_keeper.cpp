@@ -86,10 +86,12 @@ bool LogKeeper::start(Task finished) {
         job.run(disk);
         return std::move(job);
       },
-      [finished = std::move(finished), report = lifetime_.guard([this](const FlushJob& job) {
-        finish(job);
-      })](const FlushJob& job) mutable {
-        report(job);
+      [this, &context = context_, &directory = context_.directory_at(log_.location().root),
+       alive = lifetime_.watch(), finished = std::move(finished)](const FlushJob& job) mutable {
+        // Even if the log has been closed since, or opening it again would sync the same files.
+        if (job.outcome == FlushJob::Outcome::sync_failed)
+          context.fail_directory(directory, job.error);
+        if (!alive.expired()) finish(job);
         finished();
       });
   return true;

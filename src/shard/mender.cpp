@@ -102,7 +102,7 @@ void Mender::on_reply(NodeId peer, std::optional<RepairReply> reply) {
 }
 
 // Followers cannot get past a hole in records that only their leader ever had, so nothing more
-// would be committed. Those records were never committed either, and may go.
+// would be committed. Within the promises those records were never committed either, and may go.
 bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
                                     const PartitionRecord& record) {
   // The first round leaves the controller time to move leadership, which solves it more gently.
@@ -110,15 +110,19 @@ bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
       round.failed_before == 0)
     return false;
   const std::vector<NodeId> whole = united(record.isr, record.elr);
-  const bool is_proven =
-      without(whole, round.lacking).size() < whole.size() ||
-      (!record.last_known.empty() && without(record.last_known, round.lacking).empty());
-  if (!is_proven) return false;
-  owner_.close(replica,
-               {fmt::format("offset {} is damaged and was never replicated, so the uncommitted "
-                            "records from there on are dropped",
-                            round.offset)},
-               round.offset);
+  const bool is_uncommitted = without(whole, round.lacking).size() < whole.size();
+  // These may have lost it, and then so has everyone.
+  const bool is_nowhere =
+      !record.last_known.empty() && without(record.last_known, round.lacking).empty();
+  if (!is_uncommitted && !is_nowhere) return false;
+  owner_.close(
+      replica,
+      {fmt::format(
+          "offset {} is damaged and no other replica has it, so the log is cut there from {}; {}",
+          round.offset, replica.log().end(),
+          is_uncommitted ? "those records were never committed"
+                         : "acknowledged records may be lost if other replicas lost data too")},
+      round.offset);
   return true;
 }
 

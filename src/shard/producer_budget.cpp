@@ -29,6 +29,16 @@ void ProducerBudget::note_added(std::size_t count) {
   if (at_most_ > context_.most_producers) enforce_soon_.request();
 }
 
+void ProducerBudget::note_opened(Replica& replica) {
+  if (const std::uint64_t while_reading = replica.evict_producers_down_to(SIZE_MAX)) {
+    evicted_ += while_reading;
+    fullest_ = replica.name();
+    if (!report_again_.armed()) report();
+  }
+  at_most_ += replica.log().producers().size();
+  enforce();
+}
+
 void ProducerBudget::enforce() {
   const std::size_t limit = context_.most_producers;
   if (at_most_ <= limit) return;

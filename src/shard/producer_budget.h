@@ -12,10 +12,11 @@ class ProducerBudget {
 
   void note_added(std::size_t count);
 
-  // At once. It does nothing if there is room.
-  void enforce();
+  // Acts at once, since a start opens every log in one turn.
+  void note_opened(Replica& replica);
 
  private:
+  void enforce();
   void report();
 
   ShardContext& context_;

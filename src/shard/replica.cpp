@@ -152,6 +152,7 @@ void Replica::finish_survey(const Survey& survey) {
 Offset Replica::fill_hole(Offset offset, const Bytes& records) {
   const auto filled = log_->fill_hole(offset, records, context_.loop.wall_time());
   if (!filled) on_log_error(filled.error());
+  owner_.on_suspicion(*this);
   keeper_.review();
   return filled.value_or(offset);
 }

@@ -42,8 +42,7 @@ Replica& ReplicaStore::adopt(std::unique_ptr<Log> log, Offset high_watermark) {
   ReplicaOwner& owner = *this;
   Replica& replica = *(replicas_[id] = std::make_unique<Replica>(context_, owner, flushes_,
                                                                  std::move(log), high_watermark));
-  producers_.note_added(replica.log().producers().size());
-  producers_.enforce();
+  producers_.note_opened(replica);
   if (replica.log().is_damaged()) on_suspicion(replica);
   return replica;
 }
@@ -125,7 +124,10 @@ Result<Replica*> ReplicaStore::open(const Closed& closed, Log::Settings settings
     reached(Mark::damaged_uncommitted_tail_cut);
     TRY(log->truncate(*closed.cut_at, now));
   }
-  return &adopt(std::move(log), closed.high_watermark);
+  Replica& replica = adopt(std::move(log), closed.high_watermark);
+  // What recovery has read counts as unflushed, and no write may come to prompt a flush.
+  replica.keeper().review();
+  return &replica;
 }
 
 void ReplicaStore::note_failure(const LogLocation& location, const Error& reason) {

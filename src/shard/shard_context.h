@@ -16,6 +16,9 @@ namespace paceline {
 // On a replication stream. The leader's lag time may call for more.
 inline constexpr Duration longest_keepalive_interval = 1s;
 
+// Trimming or truncating a log waits for the disk. Thousands in one turn would look like a stall.
+inline constexpr std::size_t most_directory_syncs_per_turn = 8;
+
 // How often the control loop takes each shard's pulse.
 inline Duration pulse_interval(const NodeSettings& settings) {
   return std::min<Duration>(settings.handover_timeout() / 2, 500ms);

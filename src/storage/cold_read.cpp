@@ -8,21 +8,31 @@ namespace {
 
 constexpr std::size_t cold_seek_window = 8 * kib;
 
-BatchCursor cursor_at(const File& file, const SegmentFiles& segment, const IndexHit& hit) {
-  if (hit.boundary && hit.boundary->position < segment.summary.size) {
-    BatchCursor cursor = segment.cursor(file, *hit.boundary, cold_seek_window);
-    if (cursor.header()) return cursor;
+struct Approach {
+  BatchCursor cursor;
+  bool met_damaged_index;
+};
+
+// Starts at the last index entry that `is_before` holds for and that leads to a sound header.
+Approach approach(Disk& disk, const File& file, const SegmentFiles& segment,
+                  const std::function<bool(const Boundary&)>& is_before) {
+  for (std::uint32_t limit = segment.summary.size;;) {
+    const IndexHit hit = search_index(
+        disk, segment.index_path, segment.summary.indexed,
+        [&](const Boundary& entry) { return entry.position < limit && is_before(entry); });
+    BatchCursor cursor = segment.cursor(file, hit.boundary.value_or(Boundary{segment.summary.base}),
+                                        cold_seek_window);
+    if (!hit.boundary || cursor.header()) return {cursor, hit.met_damage};
+    limit = cursor.here().position;
   }
-  return segment.cursor(file, {segment.summary.base}, cold_seek_window);
 }
 
 // It checks each batch that it passes, since a damaged length would lead it astray.
 Result<Found> seek_offset(Disk& disk, const File& file, const SegmentFiles& segment,
                           Offset offset) {
-  const IndexHit hit = search_index(disk, segment.index_path, segment.summary.indexed,
-                                    [&](const Boundary& entry) { return entry.offset <= offset; });
-  BatchCursor cursor = cursor_at(file, segment, hit);
-  Found found{.start = cursor.here(), .met_damaged_index = hit.met_damage};
+  auto [cursor, met_damaged_index] =
+      approach(disk, file, segment, [&](const Boundary& entry) { return entry.offset <= offset; });
+  Found found{.start = cursor.here(), .met_damaged_index = met_damaged_index};
   for (; !cursor.at_end() && found.start.offset < offset; found.start = cursor.here()) {
     const auto passed = TRY(cursor.step());
     if (cursor.here().offset <= offset) continue;
@@ -77,10 +87,9 @@ Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBo
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,
                                                 Timestamp target) {
   const auto file = TRY(disk.open(segment.log_path, OpenMode::existing));
-  BatchCursor cursor = cursor_at(
-      *file, segment,
-      search_index(disk, segment.index_path, segment.summary.indexed,
-                   [&](const Boundary& entry) { return entry.max_timestamp_before < target; }));
+  BatchCursor cursor = approach(disk, *file, segment, [&](const Boundary& entry) {
+                         return entry.max_timestamp_before < target;
+                       }).cursor;
   Batch batch;
   for (;; cursor.skip(batch.header)) {
     if (cursor.at_end()) return std::nullopt;

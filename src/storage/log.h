@@ -106,6 +106,9 @@ class Log {
 
   bool is_damaged() const { return !contents_.damage.empty(); }
 
+  // Whether damage has hidden batches from `producers`, until it is repaired.
+  bool may_lack_producers() const;
+
   // A read failed there. A survey will tell how far the damage reaches.
   void suspect_damage(Offset offset);
   void suspect_index(Offset offset) { suspect_indexes_.insert(segment_at(offset).base()); }

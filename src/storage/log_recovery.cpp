@@ -44,8 +44,9 @@ class Recovery {
     log_.flushed_end = std::max(log_.flushed_end, start);
     log_.epochs.forget_before(start);
     TRY(forget_damage_of_lost_segments());
+    for (const std::string& path : discarded_) TRY(disk_.remove(path));
     // Or a power cut could bring back a file that no longer fits what is written from now on.
-    if (removed_files_ || !log_.repairs.empty()) TRY(sync_names(disk_, location_));
+    if (!discarded_.empty() || !log_.repairs.empty()) TRY(sync_names(disk_, location_));
     return std::move(log_);
   }
 
@@ -58,8 +59,7 @@ class Recovery {
         log_.checkpoints.push_back(*end);
       if (const auto base = offset_in_name(entry.name, damage_marker_suffix)) suspect(*base);
       if (const auto start = offset_in_name(entry.name, start_marker_suffix)) {
-        if (log_.start_marker)
-          TRY(remove_file(location_.file(*log_.start_marker, start_marker_suffix)));
+        if (log_.start_marker) discard(location_.file(*log_.start_marker, start_marker_suffix));
         log_.start_marker = start;
       }
       log_.epoch_markers.note_file(entry.name);
@@ -85,11 +85,12 @@ class Recovery {
     return {};
   }
 
-  // Nothing, and why, if the file is damaged. The system's errors and a newer format are failures.
+  // Nothing, and why, if the file is damaged. Other errors and a newer format are failures.
   Result<Result<LogCheckpoint>> read_checkpoint(const std::string& path) {
     auto checkpoint = read_sealed<LogCheckpoint>(disk_, path);
-    if (!checkpoint && checkpoint.error().code != std::errc{})
+    if (!checkpoint && checkpoint.error().code != std::errc{} && !is_unreadable(checkpoint.error()))
       return std::unexpected(checkpoint.error());
+    met_bad_record_ |= !checkpoint;
     if (checkpoint && (checkpoint->topic != location_.id.topic || !is_coherent(*checkpoint)))
       checkpoint = failure("cannot use {}: it does not describe this log", path);
     return Result<Result<LogCheckpoint>>{std::in_place, std::move(checkpoint)};
@@ -107,7 +108,7 @@ class Recovery {
         log_.repairs.push_back(fmt::format(
             "the segments are gone, though they were flushed up to offset {}", checkpoint->end));
       }
-      TRY(remove_file(path));
+      discard(path);
     }
     return {};
   }
@@ -160,7 +161,8 @@ class Recovery {
       }
       return {};
     }
-    return remove_file(location_.flush_mark());
+    discard(location_.flush_mark());
+    return {};
   }
 
   Result<> replay_tail() {
@@ -179,7 +181,8 @@ class Recovery {
     }
     if (log_.segments.empty() || log_.segments.back()->end() >= flushed_.end) return {};
     log_.marked_end.reset();
-    return remove_file(location_.flush_mark());
+    discard(location_.flush_mark());
+    return {};
   }
 
   Result<> replay(Segment& segment) {
@@ -227,7 +230,10 @@ class Recovery {
       // A truncation that a power cut has half undone.
       if (next_base != bases_.end() && segment.end() == *next_base) return segment.trim_file();
       const auto batch = cursor.checked_batch();
-      if (!batch && !is_damage(batch.error())) return std::unexpected(batch.error());
+      // One sector that cannot be read may be a torn write. With more, it may be the whole disk,
+      // and then cutting would destroy a log that is sound.
+      if (!batch && !(met_bad_record_ ? is_damage(batch.error()) : is_unreadable(batch.error())))
+        return std::unexpected(batch.error());
       if (!batch || !has_credible_epoch(batch->header, cursor)) {
         reached(Mark::torn_log_tail_cut);
         log_.repairs.push_back(fmt::format(
@@ -263,10 +269,8 @@ class Recovery {
     log_.bytes_since_checkpoint += header.size;
   }
 
-  Result<> remove_file(const std::string& path) {
-    removed_files_ = true;
-    return disk_.remove(path);
-  }
+  // Only once all else has worked, so that a disk which fails every read loses nothing.
+  void discard(std::string path) { discarded_.push_back(std::move(path)); }
 
   Result<> remove_segment(Offset base) {
     TRY(disk_.remove(location_.file(base, index_suffix)));
@@ -280,7 +284,8 @@ class Recovery {
   std::set<Offset> bases_;  // Of the segments still to be replayed.
   LogCheckpoint flushed_;   // The mark of the last flush, if there is one.
   bool has_flush_mark_ = false;
-  bool removed_files_ = false;
+  std::vector<std::string> discarded_;
+  bool met_bad_record_ = false;
   LogContents log_;
 };
 

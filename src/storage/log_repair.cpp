@@ -125,6 +125,12 @@ Result<> Log::trim_surplus(Segment& segment, Boundary sound_end) {
   return segment.truncate(sound_end);
 }
 
+bool Log::may_lack_producers() const {
+  return contents_.unread_from && !std::ranges::all_of(contents_.damage, [](const auto& entry) {
+           return entry.second.is_readable();
+         });
+}
+
 const Hole* Log::hole_from(Offset offset) const {
   for (const auto& [base, damage] : contents_.damage) {
     for (const Hole& hole : damage.holes) {
@@ -161,8 +167,18 @@ Result<Offset> Log::fill_hole(Offset offset, const Bytes& records, Timestamp now
   segment.file().close();
   const ByteView bytes = records.view().first(filled.position - hole.from.position);
   segment.dirty = directory_dirty_ = true;
-  TRY(TRY(segment.file().get(OpenMode::or_create))->write(hole.from.position, {&bytes, 1}));
-  for (const BatchHeader& batch : batches) contents_.producers.note_repaired_batch(batch, now);
+  const auto file = TRY(segment.file().get(OpenMode::or_create));
+  // Then so is whatever was written since the survey.
+  if (TRY(file->size()) < segment.size() && hole.to.offset < segment.end()) {
+    segment.cool_all();
+    damage.awaits_survey = true;
+  }
+  TRY(file->write(hole.from.position, {&bytes, 1}));
+  for (const BatchHeader& batch : batches) {
+    // Any other was noted when it was written, and could bring back a producer that has expired.
+    if (contents_.unread_from && batch.base_offset >= contents_.unread_from)
+      contents_.producers.note_repaired_batch(batch, now);
+  }
   contents_.producers_evicted += contents_.producers.keep_within(most_producers_);
   damage.has_unflushed_repairs = needs_checkpoint_ = true;
   hole.from = filled;

@@ -48,9 +48,7 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
     }
     LogCheckpoint checkpoint = describe_segments_after(start());
     checkpoint.producers = contents_.producers.entries();
-    if (std::ranges::all_of(contents_.damage,
-                            [](const auto& entry) { return entry.second.is_readable(); }))
-      contents_.unread_from.reset();
+    if (!may_lack_producers()) contents_.unread_from.reset();
     checkpoint.unread_from = contents_.unread_from;
     job.checkpoint = {location_.topic_marker() + std::string{temporary_suffix},
                       seal(encode(checkpoint).view()), contents_.bytes_since_checkpoint};
