@@ -8,6 +8,7 @@ namespace paceline {
 
 void LogComparison::on_report(NodeId sender, BrokerEpoch process, const LogReport& report,
                               Instant now) {
+  if (raw(report.log_end) < 0) return;
   const auto [entry, is_new] = contests_.try_emplace(report.partition);
   Contest& contest = entry->second;
   if (is_new || report.leader_epoch > contest.leader_epoch) contest = {report.leader_epoch, now};

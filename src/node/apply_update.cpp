@@ -1,5 +1,6 @@
 #include "node/apply_update.h"
 
+#include "metadata/checked_apply.h"
 #include "protocol/reader.h"
 
 namespace paceline {
@@ -17,8 +18,10 @@ Result<std::shared_ptr<const MetadataDelta>> apply_update(Image& image,
     }
     TRY(directories.join(cluster->id));
   }
-  if (update.is_snapshot) image = {};
-  image.apply(*delta, update.index);
+  auto next = checked_apply(update.is_snapshot ? Image{} : image, *delta, update.index);
+  if (!next)
+    return failure("metadata entry {} cannot be used: {}", update.index, next.error().message);
+  image = std::move(*next);
   return std::make_shared<const MetadataDelta>(std::move(*delta));
 }
 

@@ -31,6 +31,8 @@ bool has_record_after_start(const Bytes& bytes) {
 }
 
 Result<> apply_record(QuorumLog& log, QuorumLogRecord record) {
+  if (record.snapshot && (record.snapshot->index < 0 || record.snapshot->index > INT64_MAX / 2))
+    return failure("its snapshot has an impossible index");
   log.voter = std::move(record.voter);
   if (record.snapshot) log.start_over_at(std::move(*record.snapshot));
   if (record.first_index < log.first_index || record.first_index > log.last_index() + 1) {

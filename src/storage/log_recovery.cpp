@@ -20,6 +20,11 @@ bool is_coherent(const LogCheckpoint& checkpoint) {
     if (std::exchange(next, segment.end) != segment.base || segment.end <= segment.base)
       return false;
   }
+  for (const ProducerEntry& producer : checkpoint.producers) {
+    for (const RecentBatch& batch : producer.batches) {
+      if (batch.base_offset >= checkpoint.end) return false;
+    }
+  }
   const auto falls = [](const EpochStart& a, const EpochStart& b) {
     return a.epoch >= b.epoch || a.start >= b.start;
   };
@@ -130,10 +135,12 @@ class Recovery {
       if (TRY(file->size()) < segment.size) suspect(segment.base);
       log_.segments.push_back(std::make_unique<Segment>(files_, location_, segment));
     }
-    // Anything older was deleted by retention, and a power cut has brought it back.
-    const Offset start = log_.segments.empty() ? checkpoint.end : log_.segments.front()->base();
+    // Anything older was deleted by retention, and a power cut has brought it back. One in between
+    // would be taken for a truncation, once this checkpoint is gone.
     for (const Offset base : bases_) {
-      if (base < start) TRY(remove_segment(base));
+      if (base < checkpoint.end &&
+          !std::ranges::binary_search(log_.segments, base, {}, &Segment::base))
+        TRY(remove_segment(base));
     }
     std::erase_if(bases_, [&](Offset base) { return base < checkpoint.end; });
     log_.epochs = EpochHistory(checkpoint.epochs);
