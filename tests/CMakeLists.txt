@@ -28,3 +28,5 @@ add_executable(paceline-settings-page tools/settings_page.cpp)
 target_link_libraries(paceline-settings-page PRIVATE paceline_config)
 
 add_dependencies(paceline-tests paceline-codec-echo paceline-settings-page)
+
+add_subdirectory(fuzz)
