@@ -49,6 +49,7 @@ Properties draw_node_settings(Random& random, const Plan& plan) {
       {"log.retention.check.interval.ms", one_of(random, {"200", "2000"})},
       {"log.flush.offset.checkpoint.interval.ms", one_of(random, {"300", "500", "2000", "60000"})},
       {"replica.high.watermark.checkpoint.interval.ms", one_of(random, {"300", "5000"})},
+      {"replica.catch.up.min.bytes.per.second", one_of(random, {"20000", "8388608"})},
       {"leader.handover.timeout.ms", one_of(random, {"200", "1000", "5000"})},
       {"log.dir.reserved.bytes", one_of(random, {"0", "20000", "1000000", "268435456"})},
   };

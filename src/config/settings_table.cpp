@@ -117,6 +117,12 @@ constexpr Setting table[] = {
      .minimum = 50,
      .meaning = "A leader whose disk stalls this long, or whom its followers cannot reach this "
                 "long, hands over. Half of `replica.lag.time.max.ms` is used if that is less."},
+    {.name = "replica.catch.up.min.bytes.per.second",
+     .type = int32,
+     .default_value = "8388608",
+     .minimum = 1000,
+     .meaning = "While commits are slow, a follower that is out of sync is sent this much on each "
+                "stream, on top of 1.5 times what is being written."},
     {.name = "replica.high.watermark.checkpoint.interval.ms",
      .type = int64,
      .default_value = "5000",

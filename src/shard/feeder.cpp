@@ -27,7 +27,8 @@ Feeder::Feeder(ShardContext& context, const ReplicaTable& replicas, Hello hello,
       hello_(std::move(hello)),
       on_end_(std::move(on_end)),
       channel_(context.loop, std::move(socket), *this, 64 * mib),
-      pacer_(context.traffic),
+      pacer_(context.traffic,
+             context.settings.layers().number("replica.catch.up.min.bytes.per.second")),
       opened_(context.attentive.now()),
       last_heard_(opened_),
       pump_soon_(context.loop, [this] { pump(); }),
@@ -246,7 +247,7 @@ void Feeder::pump() {
        (first || has_room()) && !catch_up_queue_.empty() && reads_in_flight_ < most_cold_reads;
        first = false) {
     if (!pacer_.may_send(context_.loop.now())) {
-      resume_catch_up_.arm_within(10ms);
+      resume_catch_up_.arm_within(CatchUpPacer::step);
       break;
     }
     feed_next(catch_up_queue_);
