@@ -1,3 +1,4 @@
+#include "storage/file_names.h"
 #include "tests/scenarios/scenario.h"
 
 namespace paceline::sim {
@@ -43,6 +44,25 @@ TEST(FailedDisks, ABrokerStartsWithADeadDirectoryAndDoesNotCopyItsReplicasElsewh
   EXPECT_TRUE(s.always([&] { return !s.in_isr(b1, 0); }, 10s));
   EXPECT_EQ(s.partition(0).offline, Nodes{b1});
   EXPECT_EQ(s.directory_of(b1), home);
+}
+
+TEST(FailedDisks, AReopenedLogRejoinsWithoutWaitingForAWriteToFlushIt) {
+  Scenario s{{.topic = {{"flush.messages", "1"}, {"internal.segment.bytes", "200"}}}};
+  // A directory stands where the checkpoint that follows a roll must be written.
+  const LogLocation log{"/data0", "orders", s.partition().id};
+  s.node(b2).host().disk().write_file(log.topic_marker() + ".tmp/file", "");
+  s.write(numbered(1, 100));
+  s.write(numbered(1, 100));
+  ASSERT_TRUE(s.eventually([&] { return s.reached(Mark::replica_reopened); }));
+  EXPECT_TRUE(s.isr_becomes({b1, b2, b3}));
+}
+
+TEST(FailedDisks, AShutdownDoesNotWaitForEverForADiskThatHangs) {
+  Scenario s;
+  s.write({"one"});
+  s.disk(b1).stall(Reach::syncs);
+  s.stop({b1});
+  EXPECT_TRUE(s.logged("stopping before the logs are flushed"));
 }
 
 TEST(FailedDisks, AWipedBrokerRefillsItselfBeforeItCountsAgain) {

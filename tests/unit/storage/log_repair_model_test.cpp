@@ -338,7 +338,8 @@ TEST(Log, NeverServesRotAndIsMendedToTheSameBytes) {
   const MarkWatch watches[] = {MarkWatch{Mark::damage_kept_by_recovery},
                                MarkWatch{Mark::flushed_tail_lost}, MarkWatch{Mark::index_rebuilt},
                                MarkWatch{Mark::producer_state_replayed_on_truncation}};
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  static std::uint64_t seed = 0;  // So that --gtest_repeat goes on to new ones.
+  for (const std::uint64_t end = seed + 150; seed < end; ++seed) {
     RottingLog model{seed};
     EXPECT_NO_FATAL_FAILURE(rot_and_mend(model)) << "seed " << seed << ": " << model.story();
   }
