@@ -116,6 +116,37 @@ void Ambushes::voter() {
   });
 }
 
+void Ambushes::lone_tail() {
+  const auto partition = context_.any_replicated_partition();
+  if (!partition || !has_one_victim(context_.stage.plan.hazard)) return;
+  SimNode& leader = context_.cluster.node(*partition->leader);
+  std::vector<SimNode*> followers;
+  for (const NodeId id : without(partition->replicas, {*partition->leader})) {
+    followers.push_back(&context_.cluster.node(id));
+  }
+  network_.block(Traffic::from_to({&leader.host()}, hosts_of(followers), broker_port), 150ms);
+  context_.after(140ms, [this, &leader, followers, id = partition->id] {
+    for (SimNode* follower : followers) keep_down(*follower, random_.duration(1500ms, 3s));
+    leader.terminate([this, &leader, id] {
+      if (!context_.healed) rot_.rot_last_batch(leader, id);
+      leader.start();
+    });
+  });
+}
+
+void Ambushes::slow_follower() {
+  const auto partition = context_.any_replicated_partition();
+  if (!partition) return;
+  const Host& leader = context_.cluster.node(*partition->leader).host();
+  const Host& follower = context_.cluster.node(context_.any_follower_of(*partition)).host();
+  const Duration lag_limit = context_.stage.plan.shared_millis("replica.lag.time.max.ms");
+  const Duration extra = std::min<Duration>(lag_limit * 3 / 5, 2500ms);
+  network_.delay(Traffic::from_to({&leader}, {&follower}, broker_port), extra, 3 * extra);
+  context_.stage.timeline.note("reset the connections between {} and {}", leader.name(),
+                               follower.name());
+  context_.stage.world.network().reset_connections(leader, follower);
+}
+
 void Ambushes::active_controller() {
   SimNode* node = context_.active_controller();
   if (node == nullptr) return;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/faults/network_faults.h"
-#include "sim/faults/node_faults.h"
+#include "sim/faults/rot.h"
 
 namespace paceline::sim {
 
@@ -9,8 +9,8 @@ namespace paceline::sim {
 // that independent faults would hardly ever meet in them.
 class Ambushes {
  public:
-  Ambushes(FaultContext& context, NodeFaults& nodes, NetworkFaults& network)
-      : context_(context), nodes_(nodes), network_(network), random_(context.random) {}
+  Ambushes(FaultContext& context, NodeFaults& nodes, NetworkFaults& network, Rot& rot)
+      : context_(context), nodes_(nodes), network_(network), rot_(rot), random_(context.random) {}
 
   // Holds up the proposal to admit a follower, or its answer, and then takes the follower away.
   void joiner();
@@ -20,6 +20,10 @@ class Ambushes {
   void new_leader();
   // Commits metadata on a bare majority, wipes one of those, and takes the others away.
   void voter();
+  // Rots the flushed tail that only a leader has, and makes that leader the only choice.
+  void lone_tail();
+  // Makes an in-sync follower reconnect so slowly that what it lacks goes cold and falls overdue.
+  void slow_follower();
   // Strikes the active controller while it has a change in hand.
   void active_controller();
 
@@ -31,6 +35,7 @@ class Ambushes {
   FaultContext& context_;
   NodeFaults& nodes_;
   NetworkFaults& network_;
+  Rot& rot_;
   Random& random_;
 };
 

@@ -31,7 +31,7 @@ void DiskFaults::fill(SimNode& node) {
   if (volume.is_short_of_room()) return;
   const std::uint64_t room = draw_room();
   const std::string place = fmt::format("{} on {}", directory, node.host().name());
-  const bool keeps_filling = random_.one_in(3);
+  const bool keeps_filling = random_.one_in(2);
   context_.stage.timeline.note("fill {}, leaving {} bytes{}", place, room,
                                keeps_filling ? ", and take all that is freed" : "");
   volume.leave_room(room, keeps_filling ? FreedSpace::taken_by_others : FreedSpace::kept);

@@ -81,7 +81,7 @@ void FaultInjector::inject(Fault fault) {
     case Fault::cut_off_leader:
       return network_.cut_off_leader();
     case Fault::delay:
-      return network_.slow_down();
+      return context_.random.one_in(3) ? ambushes_.slow_follower() : network_.slow_down();
     case Fault::reset_connections:
       return network_.reset_connections();
     case Fault::depose_controller:
@@ -95,7 +95,7 @@ void FaultInjector::inject(Fault fault) {
     case Fault::stall_disk:
       return disks_.stall(context_.victim());
     case Fault::rot:
-      return rot_.strike();
+      return context_.random.one_in(8) ? ambushes_.lone_tail() : rot_.strike();
     case Fault::wipe:
       return disks_.wipe(victim_of_damage());
     case Fault::ambush_joiner:

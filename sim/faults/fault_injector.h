@@ -30,7 +30,7 @@ class FaultInjector {
   NetworkFaults network_{context_};
   DiskFaults disks_{context_, limit_, nodes_};
   Rot rot_{context_, limit_, nodes_};
-  Ambushes ambushes_{context_, nodes_, network_};
+  Ambushes ambushes_{context_, nodes_, network_, rot_};
 };
 
 }  // namespace paceline::sim

@@ -2,7 +2,6 @@
 
 #include "base/crc32c.h"
 #include "base/ranges.h"
-#include "base/text.h"
 #include "sim/check/stored_voter.h"
 #include "sim/run/choose.h"
 #include "storage/sealed_file.h"
@@ -18,8 +17,7 @@ constexpr Offset any_offset{INT64_MAX};
 constexpr std::size_t unchecked_header_size = BatchHeader::magic_position + 1;
 
 Duration cooling_time_of(const Plan& plan) {
-  const std::string& interval = plan.shared_settings.at("log.flush.offset.checkpoint.interval.ms");
-  return (2 * from_millis(parse_integer(interval).value())) + cooling_margin;
+  return (2 * plan.shared_millis("log.flush.offset.checkpoint.interval.ms")) + cooling_margin;
 }
 
 }  // namespace
@@ -75,6 +73,11 @@ void Rot::rot_stopped_replica(SimNode& node, PartitionId partition) {
   }
   const auto target = pick(node, partition, {}, any_offset);
   if (target && limit_.claim_for_rot(node)) damage(*target);
+}
+
+void Rot::rot_last_batch(SimNode& node, PartitionId partition) {
+  const auto target = pick(node, partition, {}, any_offset, true);
+  if (target && limit_.claim_for_rot(node)) flip_bit_in(*target, target->batches.back());
 }
 
 // Each replica at another batch, and all below a checkpoint, so that none can pass for a torn tail.
@@ -160,7 +163,7 @@ const Inode* Rot::directory_of(SimNode& node, PartitionId partition, std::string
 }
 
 std::optional<Rot::Target> Rot::pick(SimNode& node, PartitionId partition, Offset from,
-                                     Offset below) {
+                                     Offset below, bool newest) {
   std::string path;
   const Inode* directory = directory_of(node, partition, path);
   if (directory == nullptr) return std::nullopt;
@@ -171,7 +174,8 @@ std::optional<Rot::Target> Rot::pick(SimNode& node, PartitionId partition, Offse
     return segment.base >= below || segment.contents->synced_size() == 0;
   });
   if (segments.empty()) return std::nullopt;
-  const SegmentFile& segment = random_.one_in(3) ? segments.back() : any_in(random_, segments);
+  const SegmentFile& segment =
+      newest || random_.one_in(3) ? segments.back() : any_in(random_, segments);
   const std::string_view synced =
       segment.contents->cached().substr(0, segment.contents->synced_size());
   std::vector<PlacedBatch> batches = sound_batches_in(synced);

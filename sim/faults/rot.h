@@ -12,6 +12,7 @@ class Rot {
   Rot(FaultContext& context, DamageLimit& limit, NodeFaults& nodes);
 
   void strike();
+  void rot_last_batch(SimNode& node, PartitionId partition);  // It must not be running.
 
  private:
   // The front of a segment, as it was when it was picked.
@@ -30,7 +31,8 @@ class Rot {
   void rot_small_file(SimNode& node, PartitionId partition);
   void rot_quorum_file(SimNode& node);
 
-  std::optional<Target> pick(SimNode& node, PartitionId partition, Offset from, Offset below);
+  std::optional<Target> pick(SimNode& node, PartitionId partition, Offset from, Offset below,
+                             bool newest = false);
   bool is_still_there(const Target& target) const;
   Offset checkpointed_end(SimNode& node, PartitionId partition);
   const Inode* directory_of(SimNode& node, PartitionId partition, std::string& path);

@@ -119,6 +119,7 @@ TopicPlan draw_topic(Random& random, const Plan& plan, std::int32_t brokers) {
   topic.unclean_election = plan.hazard == Hazard::unclean_election;
   if (random.one_in(6)) topic.retention_bytes = one_of(random, {1 * kib, 30 * kib});
   topic.tuning = draw_tuning(random);
+  if (topic.retention_bytes && random.one_in(2)) topic.tuning["retention.ms"] = "1000";
   for (std::int32_t count = random.between(1, 3); count > 0; --count) {
     const std::string& host = any_in(random, plan.client_hosts);
     topic.writers.push_back(draw_writer(random, host, topic.writers.empty()));
@@ -180,6 +181,10 @@ Plan draw_plan(std::uint64_t seed) {
   plan.shared_settings = draw_node_settings(random, plan);
   for (std::int32_t count = one_of(random, {1, 1, 2, 3}); count > 0; --count) {
     plan.topics.push_back(draw_topic(random, plan, brokers));
+    // Only by time does a segment expire that no checkpoint covers, as one must on a full disk.
+    if (plan.topics.back().tuning.contains("retention.ms")) {
+      plan.faults.urn.insert(plan.faults.urn.end(), 12, Fault::fill_disk);
+    }
   }
   return plan;
 }

@@ -76,6 +76,10 @@ Properties Plan::settings_of(const NodePlan& node) const {
   return settings;
 }
 
+Duration Plan::shared_millis(const std::string& name) const {
+  return from_millis(parse_integer(shared_settings.at(name)).value());
+}
+
 std::vector<Endpoint> Plan::bootstrap() const {
   std::vector<Endpoint> endpoints;
   for (const NodePlan& node : nodes) {

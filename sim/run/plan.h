@@ -132,6 +132,7 @@ struct Plan {
   FaultPlan faults;
 
   Properties settings_of(const NodePlan& node) const;
+  Duration shared_millis(const std::string& name) const;
   std::vector<Endpoint> bootstrap() const;
   std::vector<std::string> describe() const;
 };

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "config/node_settings.h"
 #include "node/node.h"
+#include "sim/check/stored_voter.h"
 #include "storage/sealed_file.h"
 
 namespace paceline::sim {
@@ -52,7 +53,10 @@ bool SimNode::any_volume(bool (Volume::*is)() const) const {
 
 bool SimNode::has_met_disk_failure() const {
   return running_ && std::ranges::any_of(running_->tallies_at_start, [&](const auto& entry) {
-           return volume(entry.first).tally.failures > entry.second.failures;
+           const Volume::Tally& tally = volume(entry.first).tally;
+           // A new directory that cannot be set up for lack of space counts as failed too.
+           return tally.failures > entry.second.failures ||
+                  (running_->found_new_directory && tally.shortages > entry.second.shortages);
          });
 }
 
@@ -130,7 +134,7 @@ bool SimNode::had_to_exit() const {
   if (plan_.is_controller && has_failed(plan_.metadata_directory())) return true;
   if (plan_.is_broker && std::ranges::all_of(log_directories_, has_failed)) return true;
   // It was going anyway, and may say that it could not flush everything.
-  if (running_->stopping_since && has_met_disk_failure()) return true;
+  if (running_->stopping_since && std::ranges::any_of(plan_.directories(), has_failed)) return true;
   return (running_->found_new_directory || has_new_directory()) &&
          std::ranges::any_of(plan_.directories(), has_met(&Volume::Tally::shortages));
 }
@@ -138,7 +142,12 @@ bool SimNode::had_to_exit() const {
 // One that lacks a file without which no node can run.
 bool SimNode::has_new_directory() const {
   const SimDisk& disk = host_.disk();
-  if (plan_.is_controller && !disk.exists(plan_.metadata_directory() + "/quorum")) return true;
+  if (plan_.is_controller) {
+    // A damaged one is replaced by a new one.
+    const Inode* file = disk.inspect(plan_.metadata_directory() + "/quorum");
+    if (file == nullptr || StoredVoter::read(file->contents.in(Layer::platter)).is_damaged)
+      return true;
+  }
   return std::ranges::any_of(volumes_, [&](const auto& entry) {
     const Inode* file = disk.inspect(entry.first + "/identity");
     if (file == nullptr) return true;
