@@ -43,16 +43,18 @@ Result<bool> EpochMarkers::align_with(const EpochHistory& epochs, Disk& disk,
   return true;
 }
 
+std::optional<EpochStart> EpochMarkers::last_before(Offset offset) const {
+  const auto next = std::ranges::lower_bound(markers_, offset, {}, &EpochStart::start);
+  if (next == markers_.begin()) return std::nullopt;
+  return *std::prev(next);
+}
+
 EpochMarkers::Verdict EpochMarkers::judge(EpochStart batch,
                                           std::optional<LeaderEpoch> previous) const {
   if (batch.epoch < previous) return Verdict::wrong;
   const auto here = std::ranges::equal_range(markers_, batch.start, {}, &EpochStart::start);
   if (!here.empty()) return contains(here, batch) ? Verdict::right : Verdict::wrong;
   if (markers_.empty() || batch.epoch == previous) return Verdict::right;
-  // Retention may have taken the start of the log's first epoch.
-  if (!previous && here.begin() != markers_.begin() &&
-      std::prev(here.begin())->epoch == batch.epoch)
-    return Verdict::right;
   const bool starts_later = here.end() != markers_.end() && here.end()->epoch <= batch.epoch;
   return starts_later ? Verdict::wrong : Verdict::unmarked;
 }

@@ -17,6 +17,9 @@ class EpochMarkers {
   // Before batches are written. Returns whether any name changed.
   Result<bool> align_with(const EpochHistory& epochs, Disk& disk, const LogLocation& location);
 
+  // The epoch of the record just before that offset.
+  std::optional<EpochStart> last_before(Offset offset) const;
+
   enum class Verdict : std::uint8_t {
     right,
     wrong,

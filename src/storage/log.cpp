@@ -308,16 +308,18 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   begin_cut();
   TRY(move_start_marker(std::nullopt));
   TRY(retract_flushes_above(Offset{-1}));
+  // One that outlived this would be taken for the epoch before the new start.
+  if (TRY(contents_.epoch_markers.align_with({}, disk(), location_)))
+    TRY(sync_names(disk(), location_));
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
     TRY(remove_files_of(active()));
-  contents_ = {
-      .epoch_markers = contents_.epoch_markers, .flushed_end = offset, .bytes_since_checkpoint = 1};
+  contents_ = {.flushed_end = offset, .bytes_since_checkpoint = 1};
   contents_.segments.push_back(TRY(create_segment(files_, location_, offset)));
   if (epoch_before) contents_.epochs.note_batch(*epoch_before, offset - 1);
   committed_ = offset;
   has_torn_tail_ = false;
-  needs_checkpoint_ = true;  // Only a checkpoint can preserve that epoch.
+  TRY(contents_.epoch_markers.align_with(contents_.epochs, disk(), location_));
   return sync_names(disk(), location_);
 }
 

@@ -41,6 +41,12 @@ class Recovery {
   Result<LogContents> run() && {
     TRY(list_files());
     TRY(restore_newest_checkpoint());
+    // With no checkpoint, only a marker knows what came before the log's start. A follower that
+    // could not name that epoch would be told to start again, and give up committed offsets.
+    if (log_.epochs.entries().empty() && !bases_.empty()) {
+      if (const auto before = log_.epoch_markers.last_before(*bases_.begin()))
+        log_.epochs = EpochHistory({*before});
+    }
     TRY(load_flush_mark());
     TRY(replay_tail());
     if (log_.segments.empty())
@@ -49,6 +55,11 @@ class Recovery {
     log_.flushed_end = std::max(log_.flushed_end, start);
     log_.epochs.forget_before(start);
     TRY(forget_damage_of_lost_segments());
+    // What has been accepted now must be accepted next time too, even if less of it is left.
+    if (const auto aligned = log_.epoch_markers.align_with(log_.epochs, disk_, location_);
+        !aligned && !is_out_of_space(aligned.error())) {
+      return std::unexpected(aligned.error());
+    }
     for (const std::string& path : discarded_) TRY(disk_.remove(path));
     // Or a power cut could bring back a file that no longer fits what is written from now on.
     if (!discarded_.empty() || !log_.repairs.empty()) TRY(sync_names(disk_, location_));
@@ -247,7 +258,11 @@ class Recovery {
             "cut {} bytes from the segment at offset {}: {}", file_size - segment.size(),
             segment.base(),
             batch ? "its leader epoch is not the one on record" : batch.error().message));
-        return segment.trim_file();
+        TRY(segment.trim_file());
+        // Unlike a torn batch, this one could pass next time, if a power cut brought it back.
+        if (const Result<> synced = batch ? file.sync() : Result<>{}; !synced)
+          return std::unexpected(Error{synced.error().message, std::errc::io_error});
+        return {};
       }
       log_.epochs.note_batch(batch->header.leader_epoch, batch->header.base_offset);
       note_batch(segment, batch->header);

@@ -52,7 +52,7 @@ TEST(FailedDisks, AReopenedLogRejoinsWithoutWaitingForAWriteToFlushIt) {
   const LogLocation log{"/data0", "orders", s.partition().id};
   s.node(b2).host().disk().write_file(log.topic_marker() + ".tmp/file", "");
   s.write(numbered(1, 100));
-  s.write(numbered(1, 100));
+  s.client().produce(b1, numbered(1, 100).front());  // Whether it is acknowledged is no matter.
   ASSERT_TRUE(s.eventually([&] { return s.reached(Mark::replica_reopened); }));
   EXPECT_TRUE(s.isr_becomes({b1, b2, b3}));
 }

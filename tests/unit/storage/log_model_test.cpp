@@ -74,7 +74,7 @@ class LogModel : LogOnDisk {
         offset_between(random_.one_in(4) ? highest_start_ : committed_, log->end());
     must(log->truncate(offset, now));
     history_.cut(offset);
-    cut_committed_ |= offset < committed_;
+
     committed_ = std::min(committed_, log->end());
     epoch = successor(epoch);
   }
@@ -88,10 +88,7 @@ class LogModel : LogOnDisk {
     const Offset start = log->start();
     reopen();
     ASSERT_EQ(log->start(), start);
-    // Cutting what was committed can uncover a checkpoint whose segments have expired since.
-    if (!std::exchange(cut_committed_, false)) {
-      ASSERT_THAT(log->take_repairs(), testing::IsEmpty());
-    }
+    ASSERT_THAT(log->take_repairs(), testing::IsEmpty());
     log->note_committed(committed_);
   }
   void lose_power() {
@@ -166,14 +163,14 @@ class LogModel : LogOnDisk {
   LogHistory history_;  // Expired batches stay, since a power cut may bring them back.
   Offset committed_{};
   Offset highest_start_{};
-  bool cut_committed_ = false;
 };
 
 TEST(Log, BehavesLikeAVectorOfBatchesThroughKillsAndPowerCuts) {
   const MarkWatch watches[] = {MarkWatch{Mark::cold_read}, MarkWatch{Mark::segment_expired},
                                MarkWatch{Mark::torn_log_tail_cut},
                                MarkWatch{Mark::producer_state_replayed_on_truncation}};
-  for (std::uint64_t seed = 0; seed < 250; ++seed) {
+  static std::uint64_t seed = 0;  // So that --gtest_repeat goes on to new ones.
+  for (const std::uint64_t end = seed + 250; seed < end; ++seed) {
     LogModel model{seed};
     for (int step = 0; step < 200; ++step) {
       SCOPED_TRACE(fmt::format("seed {}, step {}", seed, step));

@@ -57,6 +57,7 @@ class RottingLog : LogOnDisk {
       const Offset to = hole->to.offset;
       ASSERT_EQ(must(log->fill_hole(from, bytes_of(history_.bytes(from, to)), now)), to);
       ASSERT_TRUE(log->is_damaged()) << "the repair has not been flushed";
+      while (const auto survey = log->survey_of_suspect()) run(*survey);
     }
     flush_log(random_.one_in(2));
     ASSERT_FALSE(log->is_damaged());

@@ -60,6 +60,26 @@ TEST_F(LogWitnesses, AFirstSegmentThatIsMissingWithoutRetentionIsDamage) {
   EXPECT_TRUE(log->is_damaged());
 }
 
+TEST_F(LogWitnesses, ALogThatExpiredWithoutACheckpointStillKnowsItsLastEpoch) {
+  append(1);
+  epoch = LeaderEpoch{3};
+  append(1);
+  settings->retention_millis = 1;
+  log->note_committed(2_at);
+  must(log->apply_retention(Timestamp{raw(now) + 2}, true));
+  reopen();
+  EXPECT_EQ(log->end(), 2_at);
+  EXPECT_EQ(log->epochs().last_epoch(), epoch);
+}
+
+TEST_F(LogWitnesses, ALogThatStartsAgainForgetsItsOldEpochs) {
+  append(1);
+  flush();
+  must(log->restart_at(50_at, std::nullopt));
+  cut_power(sim::Loss::everything);
+  EXPECT_EQ(log->epochs().last_epoch(), std::nullopt);
+}
+
 TEST_F(LogWitnesses, ARepairDoesNotBringBackAProducerThatHasExpired) {
   const std::string first = append(1);
   append(2);
