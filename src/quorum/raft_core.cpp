@@ -243,6 +243,15 @@ void RaftCore::receive(NodeId from, RaftMessage message, Instant now) {
     return;
   }
   deliver(from, in, now);
+  if (message.vote_request) correct_term_of_refusal();
+}
+
+// The library answers a pre-vote with the asker's own term. A voter with the best log but an old
+// term would then be refused for ever, and never learn why, while no other could win.
+void RaftCore::correct_term_of_refusal() {
+  if (effects_.messages.empty()) return;
+  if (auto& reply = effects_.messages.back().second.vote_reply; reply && !reply->granted)
+    reply->term = std::max(reply->term, log_.voter.term);
 }
 
 // The library leaves this field unset when it answers an older term. If the sender has meanwhile

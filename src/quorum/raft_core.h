@@ -57,6 +57,7 @@ class RaftCore {
   void receive_append_reply(NodeId from, AppendReply reply, Instant now);
   void receive_install(NodeId from, const InstallRequest& request, Instant now);
   void neutralise_reply_if_stale(std::int64_t request_term);
+  void correct_term_of_refusal();
 
   QuorumLog& log_;
   std::unique_ptr<raft> raft_;

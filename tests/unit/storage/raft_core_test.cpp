@@ -9,8 +9,9 @@ namespace {
 struct RaftVoter {
   static constexpr Duration election_timeout = 1s;
 
-  explicit RaftVoter(NodeId self) {
+  explicit RaftVoter(NodeId self, std::int64_t term = 1) {
     log.voter.founders = {{b1}, {b2}, {b3}};
+    log.voter.term = term;
     RaftCore::bootstrap(log);
     core.emplace(self, log, 100ms, election_timeout, 1, now);
   }
@@ -97,6 +98,19 @@ TEST_F(RaftGuards, ADelayedRejectionDoesNotSendTheLeaderBack) {
     EXPECT_EQ(message.append_request.value().previous_index, matched);
   }
   EXPECT_TRUE(dropped.reached());
+}
+
+TEST_F(RaftGuards, TwoVotersElectTheBetterLogThoughItsTermIsFarBehind) {
+  append(2, 1, 4, 1);
+  RaftVoter shorter{b3, 9};
+  for (int timeouts = 0; timeouts < 5 && !follower.core->is_leader(); ++timeouts) {
+    follower.core->tick(follower.now += 2 * RaftVoter::election_timeout);
+    for (int round = 0; round < 3; ++round) {
+      for (const RaftMessage& message : follower.sent_to(b3)) shorter.receive(b2, message);
+      for (const RaftMessage& message : shorter.sent_to(b2)) follower.receive(b3, message);
+    }
+  }
+  EXPECT_TRUE(follower.core->is_leader());
 }
 
 TEST_F(RaftGuards, AnAppendThatStartsInsideTheSnapshotIsAccepted) {
