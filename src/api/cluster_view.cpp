@@ -20,6 +20,16 @@ std::optional<NodeId> controller_for_clients(const Image& image) {
   return chosen;
 }
 
+std::vector<BrokerAddress> brokers_for_clients(const Image& image, std::string_view listener) {
+  std::vector<BrokerAddress> online;
+  std::vector<BrokerAddress> fenced;
+  image.for_each_broker([&](const BrokerRecord& broker) {
+    if (const auto address = address_of(broker, listener))
+      (broker.state == BrokerState::fenced ? fenced : online).push_back(*address);
+  });
+  return online.empty() ? fenced : online;
+}
+
 std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& record) {
   std::vector<NodeId> offline;
   // Those in the ISR are known to be active, which saves most of the look-ups.

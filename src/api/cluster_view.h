@@ -17,6 +17,10 @@ std::optional<BrokerAddress> address_of(const BrokerRecord& broker, std::string_
 // controller is not one.
 std::optional<NodeId> controller_for_clients(const Image& image);
 
+// Those that are not fenced, or all if every one is. Given an empty list, librdkafka drops every
+// broker that it knows, and never asks again.
+std::vector<BrokerAddress> brokers_for_clients(const Image& image, std::string_view listener);
+
 std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& record);
 
 // Adds the leader's address to `addresses`, once.

@@ -64,11 +64,8 @@ MetadataResponse answer(const ApiContext& context, const MetadataRequest& reques
   MetadataResponse response{.cluster_id = image.cluster().id,
                             .controller = controller_for_clients(image)};
   if (request.include_cluster_operations) response.authorized_operations = all_cluster_operations;
-  image.for_each_broker([&](const BrokerRecord& broker) {
-    const auto address = address_of(broker, exchange.listener());
-    if (address && broker.state != BrokerState::fenced)
-      response.brokers.push_back({address->id, address->host, address->port, address->rack});
-  });
+  for (const BrokerAddress& broker : brokers_for_clients(image, exchange.listener()))
+    response.brokers.push_back({broker.id, broker.host, broker.port, broker.rack});
   if (!request.topics || (exchange.version() == 0 && request.topics->empty())) {
     image.for_each_topic([&](const Topic& topic) {
       response.topics.push_back(describe(image, topic, request.include_topic_operations));

@@ -5,7 +5,7 @@
 namespace paceline {
 
 ShardWatch::ShardWatch(Loop& control, Logger& logger, const NodeSettings& settings,
-                       std::vector<Shard*> shards, std::function<void(BrokerVitals)> publish)
+                       const std::vector<Shard*>& shards, std::function<void(BrokerVitals)> publish)
     : control_(control),
       logger_(logger),
       timeout_(settings.handover_timeout()),

@@ -15,7 +15,7 @@ struct BrokerVitals {
 class ShardWatch {
  public:
   ShardWatch(Loop& control, Logger& logger, const NodeSettings& settings,
-             std::vector<Shard*> shards, std::function<void(BrokerVitals)> publish);
+             const std::vector<Shard*>& shards, std::function<void(BrokerVitals)> publish);
 
  private:
   struct Watched {

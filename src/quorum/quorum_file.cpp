@@ -53,7 +53,7 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
     (*file)->forget_cache(0, (*file)->size().value_or(0));
   const auto content = read_whole_file(disk_, path());
   if (!content && is_missing(content.error())) {
-    const QuorumLog log = new_log(random);
+    QuorumLog log = new_log(random);
     TRY(start_over(first_record_of(log).view()));
     return log;
   }
@@ -82,7 +82,7 @@ Result<QuorumLog> QuorumFile::replace_damaged(Random& random) {
   file_ = TRY(disk_.open(path(), OpenMode::emptied));
   TRY(file_->sync());
   size_ = 0;
-  const QuorumLog log = new_log(random);
+  QuorumLog log = new_log(random);
   TRY(append(first_record_of(log).view()));
   return log;
 }

@@ -141,7 +141,7 @@ std::size_t Log::how_many_fit(std::span<const Batch> batches, Timestamp now) con
 // If a power cut kept only a second segment's name, the first would seem to have expired.
 Result<> Log::anchor_first_segment() {
   if (contents_.segments.size() > 1 || contents_.flushed_end > start()) return {};
-  return sync_names(disk(), location_);
+  return sync_names(disk(), location_.directory());
 }
 
 Result<> Log::roll() {
@@ -195,7 +195,7 @@ Result<> Log::retract_flushes_above(Offset offset) {
     TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
   }
   // One that came back after a power cut would describe records that are no longer these.
-  return sync_names(disk(), location_);
+  return sync_names(disk(), location_.directory());
 }
 
 void Log::begin_cut() {
@@ -233,12 +233,12 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   const std::string path = location_.file(offset, segment_suffix);
   TRY(disk().open(path + std::string{temporary_suffix}, OpenMode::emptied));
   TRY(disk().rename(path + std::string{temporary_suffix}, path));
-  TRY(sync_names(disk(), location_));
+  TRY(sync_names(disk(), location_.directory()));
 
   auto& segments = contents_.segments;
   const bool removes_files = active().base() > offset;
   for (; active().base() > offset; segments.pop_back()) TRY(remove_files_of(active()));
-  if (removes_files) TRY(sync_names(disk(), location_));
+  if (removes_files) TRY(sync_names(disk(), location_.directory()));
   if (active().base() == offset) {
     TRY(disk().remove(location_.file(offset, index_suffix)));
     segments.pop_back();
@@ -310,7 +310,7 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   TRY(retract_flushes_above(Offset{-1}));
   // One that outlived this would be taken for the epoch before the new start.
   if (TRY(contents_.epoch_markers.align_with({}, disk(), location_)))
-    TRY(sync_names(disk(), location_));
+    TRY(sync_names(disk(), location_.directory()));
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
     TRY(remove_files_of(active()));
@@ -320,7 +320,9 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   committed_ = offset;
   has_torn_tail_ = false;
   TRY(contents_.epoch_markers.align_with(contents_.epochs, disk(), location_));
-  return sync_names(disk(), location_);
+  // The log now counts as flushed up to there, though even its directory may be new.
+  TRY(sync_names(disk(), location_.root));
+  return sync_names(disk(), location_.directory());
 }
 
 Result<LogSlice> Log::read_hot(const ReadBounds& bounds) {

@@ -62,7 +62,7 @@ class Recovery {
     }
     for (const std::string& path : discarded_) TRY(disk_.remove(path));
     // Or a power cut could bring back a file that no longer fits what is written from now on.
-    if (!discarded_.empty() || !log_.repairs.empty()) TRY(sync_names(disk_, location_));
+    if (!discarded_.empty() || !log_.repairs.empty()) TRY(sync_names(disk_, location_.directory()));
     return std::move(log_);
   }
 
@@ -318,8 +318,8 @@ Result<LogContents> recover_log(FileCache& files, const LogLocation& location,
   return Recovery(files, location, options).run();
 }
 
-Result<> sync_names(Disk& disk, const LogLocation& location) {
-  Result<> synced = disk.sync_directory(location.directory());
+Result<> sync_names(Disk& disk, const std::string& directory) {
+  Result<> synced = disk.sync_directory(directory);
   if (!synced && !is_missing(synced.error()) && !is_out_of_descriptors(synced.error()))
     synced.error().code = std::errc::io_error;
   return synced;

@@ -40,7 +40,7 @@ Result<LogContents> recover_log(FileCache& files, const LogLocation& location,
 
 // A second try could report success for what the first has dropped, so any failure of the sync
 // itself counts as the disk's.
-Result<> sync_names(Disk& disk, const LogLocation& location);
+Result<> sync_names(Disk& disk, const std::string& directory);
 
 Result<std::unique_ptr<Segment>> create_segment(FileCache& files, const LogLocation& location,
                                                 Offset base);

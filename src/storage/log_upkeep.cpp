@@ -148,7 +148,7 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
     TRY(move_start_marker(segments.front()->end()));
     // A power cut must not undo the previous removal and keep this one: recovery would take the
     // gap for damage. Nor may it undo the marker's name or the checkpoint's.
-    TRY(sync_names(disk(), location_));
+    TRY(sync_names(disk(), location_.directory()));
     if (expiry.unlinked.size() < most_held_open) {
       if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));
     }

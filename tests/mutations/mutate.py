@@ -46,7 +46,7 @@ def first_failure(simulator: Path, seeds: str) -> tuple[str, str] | None:
     if run.returncode == 0:
         return None
     seed = re.search(r"--seed (\d+)", run.stdout)
-    reason = re.search(r"^FAILED: (.*)", run.stdout, re.M)
+    reason = re.search(r"^FAILED: (?:seed \d+: )?(.*)", run.stdout, re.M)
     if not seed or not reason:
         sys.exit(f"the simulator failed without naming a seed:\n{run.stdout[-4000:]}")
     return seed[1], reason[1]

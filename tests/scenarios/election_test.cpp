@@ -1,3 +1,4 @@
+#include "api/cluster_view.h"
 #include "tests/scenarios/scenario.h"
 
 namespace paceline::sim {
@@ -91,6 +92,16 @@ TEST(Elections, ACleanStopDoesNotVouchForTheProcessAfterIt) {
   EXPECT_TRUE(s.always([&] { return !s.partition().leader; }, 60s));
   s.start({b2});
   EXPECT_TRUE(s.all_replicas_hold({"one", "two"}));
+}
+
+TEST(Elections, ClientsAreToldOfBrokersEvenWhenEveryOneIsFenced) {
+  Scenario s;
+  s.kill({b2, b3});
+  ASSERT_TRUE(s.isr_becomes({b1}));
+  EXPECT_EQ(brokers_for_clients(s.metadata(), "PLAINTEXT").size(), 1U);
+  s.pause({b1});
+  ASSERT_TRUE(s.eventually([&] { return !s.metadata().is_online(b1); }));
+  EXPECT_EQ(brokers_for_clients(s.metadata(), "PLAINTEXT").size(), 3U);
 }
 
 TEST(Elections, AStopThatRacesWithRetentionIsStillClean) {

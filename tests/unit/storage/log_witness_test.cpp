@@ -80,6 +80,13 @@ TEST_F(LogWitnesses, ALogThatStartsAgainForgetsItsOldEpochs) {
   EXPECT_EQ(log->epochs().last_epoch(), std::nullopt);
 }
 
+TEST_F(LogWitnesses, ANewLogThatStartsAtTheLeadersOffsetKeepsItThroughAPowerCut) {
+  must(log->restart_at(50_at, epoch));
+  cut_power(sim::Loss::everything);
+  EXPECT_EQ(log->end(), 50_at);
+  EXPECT_EQ(log->epochs().last_epoch(), epoch);
+}
+
 TEST_F(LogWitnesses, ARepairDoesNotBringBackAProducerThatHasExpired) {
   const std::string first = append(1);
   append(2);
