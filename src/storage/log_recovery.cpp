@@ -17,7 +17,8 @@ bool is_coherent(const LogCheckpoint& checkpoint) {
       (checkpoint.epochs.empty() || checkpoint.epochs.front().start > next))
     return false;
   for (const SegmentSummary& segment : checkpoint.segments) {
-    if (std::exchange(next, segment.end) != segment.base || segment.end <= segment.base)
+    if (std::exchange(next, segment.end) != segment.base || segment.end <= segment.base ||
+        segment.size < BatchHeader::encoded_size)
       return false;
   }
   for (const ProducerEntry& producer : checkpoint.producers) {
