@@ -14,10 +14,15 @@ from confluent_kafka import (
     TopicPartition,
 )
 
+# When all its connections are down at once, librdkafka 2.16 drops the brokers that it knows and
+# starts again from the bootstrap list. It can hang in doing so, and then never connects again.
+WITHOUT_REBOOTSTRAP = {"metadata.recovery.strategy": "none"}
 
-def connect_producer(bootstrap: str, codec: str) -> Producer:
+
+def connect_producer(bootstrap: str, codec: str, more: dict[str, str] | None = None) -> Producer:
     return Producer(
         {"bootstrap.servers": bootstrap, "enable.idempotence": True, "compression.type": codec}
+        | (more or {})
     )
 
 
@@ -64,7 +69,7 @@ def trickle(bootstrap: str, topic: str, partitions: int, pause_ms: int, suffix: 
         unanswered[int(written) % partitions] -= 1
         print(written, acked.partition(), acked.offset(), micros, flush=True)
 
-    producer = connect_producer(bootstrap, "none")
+    producer = connect_producer(bootstrap, "none", WITHOUT_REBOOTSTRAP)
     number = 0
     while not select.select([sys.stdin], [], [], pause_ms / 1000)[0]:
         partition = number % partitions
@@ -84,6 +89,7 @@ def follow(bootstrap: str, topic: str, partitions: int) -> None:
             "enable.auto.commit": False,
             "auto.offset.reset": "error",
             "check.crcs": True,
+            **WITHOUT_REBOOTSTRAP,
         }
     )
     consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in range(partitions)])
