@@ -1,21 +1,19 @@
 """The commands of tests/clients/README.md, on librdkafka."""
 
+import os
 import select
 import sys
 import time
 
 from confluent_kafka import (
-    OFFSET_BEGINNING,
-    Consumer,
     KafkaError,
     KafkaException,
     Message,
     Producer,
-    TopicPartition,
 )
 
 # When all its connections are down at once, librdkafka 2.16 drops the brokers that it knows and
-# starts again from the bootstrap list. It can hang in doing so, and then never connects again.
+# starts again from the bootstrap list. It can hang as it drops one, and then never connects again.
 WITHOUT_REBOOTSTRAP = {"metadata.recovery.strategy": "none"}
 
 
@@ -81,23 +79,11 @@ def trickle(bootstrap: str, topic: str, partitions: int, pause_ms: int, suffix: 
     producer.flush()
 
 
-def follow(bootstrap: str, topic: str, partitions: int) -> None:
-    consumer = Consumer(
-        {
-            "bootstrap.servers": bootstrap,
-            "group.id": "required-by-the-binding-but-never-joined",
-            "enable.auto.commit": False,
-            "auto.offset.reset": "error",
-            "check.crcs": True,
-            **WITHOUT_REBOOTSTRAP,
-        }
-    )
-    consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in range(partitions)])
-    while True:
-        for message in consumer.consume(1000, 0.05):
-            raise_on(message.error(), message)
-            print(message.partition(), message.offset(), text_of(message))
-        sys.stdout.flush()
+def follow(bootstrap: str, topic: str) -> None:
+    # Through kcat, whose older librdkafka never drops a broker, and so cannot hang in doing that.
+    settings = ["-X", "check.crcs=true", "-X", "auto.offset.reset=error"]
+    reading = ["-C", "-E", "-u", "-o", "beginning", "-f", "%p %o %s\\n"]
+    os.execvp("kcat", ["kcat", "-b", bootstrap, "-t", topic, *reading, *settings])
 
 
 if __name__ == "__main__":
@@ -108,7 +94,7 @@ if __name__ == "__main__":
             stream(bootstrap, topic, int(partitions))
         case ["trickle", bootstrap, topic, partitions, pause_ms, suffix]:
             trickle(bootstrap, topic, int(partitions), int(pause_ms), suffix)
-        case ["follow", bootstrap, topic, partitions]:
-            follow(bootstrap, topic, int(partitions))
+        case ["follow", bootstrap, topic, _]:
+            follow(bootstrap, topic)
         case _:
             sys.exit("usage: client.py produce|stream|trickle|follow BOOTSTRAP TOPIC ARGUMENT...")
