@@ -30,6 +30,9 @@ bool Fetcher::has_lost_its_leader() {
   if (dialer_.last_received() > last_received_) {
     last_received_ = dialer_.last_received();
     last_contact_ = context_.attentive.now();
+    // A frame is arriving slowly, with any keepalive stuck behind it. The leader must not take us
+    // for silent, or it would start that frame again for ever.
+    if (last_received_ > last_message_) dialer_.send(FollowerUpdate{});
   }
   return !is_idle() && context_.attentive.now() - last_contact_ >= patience_;
 }
@@ -114,6 +117,7 @@ void Fetcher::on_down(const Error& reason) {
 }
 
 Result<> Fetcher::on_message(const Bytes& frame) {
+  last_message_ = context_.loop.now();
   return dispatch_peer_frame<LeaderUpdate>(
       frame, [&](const LeaderUpdate& update) { return on_update(update); });
 }

@@ -73,6 +73,7 @@ class Fetcher final : private DialerHandler {
 
   Duration patience_;
   Instant last_received_;
+  Instant last_message_;
   Instant last_contact_;  // By the attentive clock.
 
   EndOfTurn send_soon_;

@@ -19,6 +19,16 @@ TEST(CatchUp, AReturningBrokerJoinsNoIsrWhileItIsBusyCatchingUpOnAnother) {
   EXPECT_TRUE(s.eventually([&] { return s.in_isr(b3, 1); }));
 }
 
+TEST(CatchUp, AFrameThatTakesLongerThanTheLagTimeStillArrives) {
+  Scenario s{{.node = {{"replica.lag.time.max.ms", "1000"}}}};
+  s.stop({b3});
+  s.write(numbered(10, 100'000));
+  s.delay(b1, b3, 200ms);
+  s.delay(b3, b1, 200ms);
+  s.start({b3});
+  EXPECT_TRUE(s.isr_becomes({b1, b2, b3}));
+}
+
 TEST(CatchUp, ItYieldsWhileCommitsAreSlowAndStillFinishes) {
   Scenario s{{.partitions = 2}};
   leave_b3_far_behind(s);
