@@ -26,6 +26,11 @@ constexpr std::int64_t to_millis(Duration duration) {
   return std::chrono::duration_cast<std::chrono::milliseconds>(duration).count();
 }
 
+// Doubles with each failure, up to 32 times `first`.
+constexpr Duration back_off(Duration first, int failures) {
+  return first * (1 << std::min(failures, 5));
+}
+
 // Whether `then` lies more than `millis` before `now`. Clients choose timestamps, so any pair of
 // values must be safe.
 constexpr bool older_than(Timestamp then, Timestamp now, std::int64_t millis) {

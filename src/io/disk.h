@@ -99,4 +99,15 @@ inline bool is_disk_failure(const Error& error) {
   return error.code == std::errc::io_error || error.code == std::errc::read_only_file_system;
 }
 
+// For what must not be tried again whatever the system calls it, such as a sync that failed.
+inline Error as_disk_failure(Error error) {
+  return {std::move(error.message), std::errc::io_error};
+}
+
+template <typename T>
+Result<T> fatally(Result<T> result) {
+  if (!result) return std::unexpected(as_disk_failure(std::move(result.error())));
+  return result;
+}
+
 }  // namespace paceline

@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::string_view file_name = "quorum";
 
-// Whatever the system calls it, a sync that failed must not be tried again.
-Result<> fatally(Result<> result) {
-  if (!result) result.error().code = std::errc::io_error;
-  return result;
-}
-
 QuorumLog new_log(Random& random) { return {.voter = {.disk = Uuid::generate(random)}}; }
 
 Bytes first_record_of(const QuorumLog& log) {
@@ -116,9 +110,7 @@ Result<> QuorumFile::start_over(ByteView sealed) {
     return replaced;
   }
   TRY(fatally(disk_.sync_directory(directory_)));
-  auto file = disk_.open(path(), OpenMode::existing);
-  if (!file) return fatally(std::unexpected(file.error()));
-  file_ = std::move(*file);
+  file_ = TRY(fatally(disk_.open(path(), OpenMode::existing)));
   size_ = sealed.size();
   reserved_ = 0;
   finish_record();

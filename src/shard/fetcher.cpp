@@ -26,14 +26,16 @@ Fetcher::~Fetcher() {
   for (auto& [id, follow] : follows_) follow.replica.remove_observer(follow);
 }
 
-bool Fetcher::has_lost_its_leader() {
-  if (dialer_.last_received() > last_received_) {
-    last_received_ = dialer_.last_received();
-    last_contact_ = context_.attentive.now();
-    // A frame is arriving slowly, with any keepalive stuck behind it. The leader must not take us
-    // for silent, or it would start that frame again for ever.
-    if (last_received_ > last_message_) dialer_.send(FollowerUpdate{});
-  }
+void Fetcher::on_pulse() {
+  if (dialer_.last_received() <= last_received_) return;
+  last_received_ = dialer_.last_received();
+  last_contact_ = context_.attentive.now();
+  // A frame is arriving slowly, with any keepalive stuck behind it. The leader must not take us
+  // for silent, or it would start that frame again for ever.
+  if (last_received_ > last_message_) dialer_.send(FollowerUpdate{});
+}
+
+bool Fetcher::has_lost_its_leader() const {
   return !is_idle() && context_.attentive.now() - last_contact_ >= patience_;
 }
 

@@ -25,8 +25,8 @@ class Fetcher final : private DialerHandler {
   void follow(Replica& replica);
   bool is_idle() const { return follows_.empty(); }
 
-  // Call it with each pulse.
-  bool has_lost_its_leader();
+  void on_pulse();
+  bool has_lost_its_leader() const;
 
  private:
   struct Follow final : ReplicaObserver {

@@ -88,10 +88,12 @@ bool LogKeeper::start(Task finished) {
       },
       [this, &context = context_, &directory = context_.directory_at(log_.location().root),
        alive = lifetime_.watch(), finished = std::move(finished)](const FlushJob& job) mutable {
-        // Even if the log has been closed since, or opening it again would sync the same files.
-        if (job.outcome == FlushJob::Outcome::sync_failed)
+        if (!alive.expired()) {
+          finish(job);
+        } else if (job.outcome == FlushJob::Outcome::sync_failed) {
+          // Or opening the log again would sync the same files.
           context.fail_directory(directory, job.error);
-        if (!alive.expired()) finish(job);
+        }
         finished();
       });
   return true;
@@ -100,7 +102,7 @@ bool LogKeeper::start(Task finished) {
 void LogKeeper::finish(const FlushJob& job) {
   // Still marked as running, so that this log is never flushed again.
   if (job.outcome == FlushJob::Outcome::sync_failed)
-    return handlers_.on_error({job.error.message, std::errc::io_error});
+    return handlers_.on_error(as_disk_failure(job.error));
   running_ = false;
   stall_.note_progress();
   log_.finish_flush(job);

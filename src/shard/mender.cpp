@@ -5,11 +5,6 @@
 #include "metadata/shard_of.h"
 
 namespace paceline {
-namespace {
-
-Duration rest_after_round(int failed_rounds) { return 250ms * (1 << std::min(failed_rounds, 5)); }
-
-}  // namespace
 
 Mender::Mender(ShardContext& context, const ReplicaTable& replicas, ReplicaOwner& owner)
     : context_(context),
@@ -38,7 +33,7 @@ void Mender::advance() {
                               replica->name());
       }
       appointments_.try_emplace(round_->partition,
-                                context_.loop.now() + rest_after_round(round_->failed_before),
+                                context_.loop.now() + back_off(250ms, round_->failed_before),
                                 std::min(round_->failed_before + 1, 100));
     }
     link_.reset();

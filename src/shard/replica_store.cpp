@@ -4,11 +4,6 @@
 #include "base/ranges.h"
 
 namespace paceline {
-namespace {
-
-Duration rest_before_reopening(int failures) { return 500ms * (1 << std::min(failures, 5)); }
-
-}  // namespace
 
 ReplicaStore::ReplicaStore(ShardContext& context, std::function<void(PartitionId)> try_again)
     : context_(context),
@@ -100,7 +95,7 @@ Replica* ReplicaStore::find_or_open(const PartitionRecord& record, const Topic& 
   const auto opened = open(closed, std::move(settings));
   if (!opened) {
     note_failure(*closed.location, opened.error());
-    closed.next_try = context_.loop.now() + rest_before_reopening(failures_[record.id]++);
+    closed.next_try = schedule_next_try(record.id);
     retry_closed_.arm_by(closed.next_try);
     return nullptr;
   }
@@ -115,8 +110,7 @@ Replica* ReplicaStore::find_or_open(const PartitionRecord& record, const Topic& 
 Result<Replica*> ReplicaStore::open(const Closed& closed, Log::Settings settings) {
   const LogLocation& location = closed.location.value_or(LogLocation{});
   // Creating the log would also bring back a directory that has vanished, without its identity.
-  if (const Result<> probed = probe_directory(context_.disk, location.root); !probed)
-    return std::unexpected(Error{probed.error().message, std::errc::io_error});
+  TRY(fatally(probe_directory(context_.disk, location.root)));
   const Timestamp now = context_.loop.wall_time();
   auto log =
       TRY(Log::create(context_.files, location, std::move(settings), now, context_.most_producers));
@@ -173,12 +167,19 @@ void ReplicaStore::put_away(PartitionId id, std::optional<Offset> cut_at) {
   if (!entry) return;
   Replica& replica = *entry.mapped();
   replica.resign();
-  closed_[id] = {replica.log().location(), replica.high_watermark(), cut_at,
-                 context_.loop.now() + rest_before_reopening(failures_[id]++)};
+  closed_[id] = {replica.log().location(), replica.high_watermark(), cut_at, schedule_next_try(id)};
   context_.report(ConditionReport{id, ReplicaCondition::offline});
   // The record may show it offline already, and then no new one would come to prompt a try.
   retry_closed_.arm_by(closed_[id].next_try);
   if (Task waiter = replica.keeper().take_flush_waiter()) waiter();
+}
+
+Instant ReplicaStore::schedule_next_try(PartitionId id) {
+  constexpr Duration forgiven_after = 60s;
+  Failures& failures = failures_[id];
+  const Instant now = context_.loop.now();
+  if (now - std::exchange(failures.latest, now) > forgiven_after) failures.count = 0;
+  return now + back_off(500ms, failures.count++);
 }
 
 void ReplicaStore::retry_closed() {

@@ -41,6 +41,10 @@ class ReplicaStore final : public ReplicaOwner {
     std::optional<Offset> cut_at;
     Instant next_try;
   };
+  struct Failures {
+    int count = 0;
+    Instant latest;
+  };
 
   void on_suspicion(Replica& replica) override;
   void on_holes(Replica& replica) override;
@@ -53,6 +57,7 @@ class ReplicaStore final : public ReplicaOwner {
   void note_failure(const LogLocation& location, const Error& reason);
   void close_doomed();
   void put_away(PartitionId id, std::optional<Offset> cut_at);
+  Instant schedule_next_try(PartitionId id);
   void retry_closed();
   void retire(const LogLocation& location);
   void look_for_room();
@@ -62,7 +67,7 @@ class ReplicaStore final : public ReplicaOwner {
   FlushQueue flushes_;
   ReplicaTable replicas_;
   std::map<PartitionId, Closed> closed_;
-  std::map<PartitionId, int> failures_;
+  std::map<PartitionId, Failures> failures_;
   std::map<PartitionId, std::optional<Offset>> doomed_;
 
   ProducerBudget producers_;

@@ -78,6 +78,7 @@ ShardVitals Shard::pulse() {
         {vitals.disk_stalled_for, directory.flushes.stalled_for(), directory.reads.stalled_for()});
   }
   for (auto& [source, fetcher] : fetchers_) {
+    fetcher.on_pulse();
     if (fetcher.has_lost_its_leader()) vitals.unreachable_leaders.push_back(source.broker);
   }
   return vitals;

@@ -261,9 +261,7 @@ class Recovery {
             batch ? "its leader epoch is not the one on record" : batch.error().message));
         TRY(segment.trim_file());
         // Unlike a torn batch, this one could pass next time, if a power cut brought it back.
-        if (const Result<> synced = batch ? file.sync() : Result<>{}; !synced)
-          return std::unexpected(Error{synced.error().message, std::errc::io_error});
-        return {};
+        return batch ? fatally(file.sync()) : Result<>{};
       }
       log_.epochs.note_batch(batch->header.leader_epoch, batch->header.base_offset);
       note_batch(segment, batch->header);
@@ -321,9 +319,9 @@ Result<LogContents> recover_log(FileCache& files, const LogLocation& location,
 
 Result<> sync_names(Disk& disk, const std::string& directory) {
   Result<> synced = disk.sync_directory(directory);
-  if (!synced && !is_missing(synced.error()) && !is_out_of_descriptors(synced.error()))
-    synced.error().code = std::errc::io_error;
-  return synced;
+  if (!synced && (is_missing(synced.error()) || is_out_of_descriptors(synced.error())))
+    return synced;
+  return fatally(std::move(synced));
 }
 
 Result<std::unique_ptr<Segment>> create_segment(FileCache& files, const LogLocation& location,
