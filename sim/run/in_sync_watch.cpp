@@ -70,8 +70,13 @@ Result<> InSyncWatch::check_members(Watched& watched, const PartitionRecord& par
 Result<std::optional<BatchHeader>> InSyncWatch::probe(Watched& watched, NodeId node,
                                                       PartitionId partition, Offset offset) {
   const std::string path = TRY(cluster_.find_replica(node, partition, layer_));
-  return watched.probes[node].find(*cluster_.node(node).host().disk().inspect(path, layer_), layer_,
-                                   offset);
+  const SimDisk& disk = cluster_.node(node).host().disk();
+  auto batch = watched.probes[node].find(*disk.inspect(path, layer_), layer_, offset);
+  // A segment that has expired stays on the platter for a while, with any rot that was in it.
+  const Inode* cached = batch ? nullptr : disk.inspect(path);
+  const auto segments = cached != nullptr ? segments_in(*cached) : std::vector<SegmentFile>{};
+  if (!segments.empty() && segments.front().base > offset) return std::nullopt;
+  return batch;
 }
 
 // The controller cannot know of a loss until a process that started after it has registered.
