@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Write(NamedTuple):
     producer: str
     number: int  # Rises in the order in which the producer sent them.
-    offset: int
+    offset: int | None  # librdkafka infers some acknowledgements from a later one, and has none.
     value: str
 
 
@@ -39,7 +39,7 @@ class History:
             places[value].append(offset)
         for write in self.writes:
             found = places.pop(write.value, [])
-            if found != [write.offset]:
+            if len(found) != 1 or write.offset not in (None, found[0]):
                 kind = {0: "lost", 1: "moved"}.get(len(found), "duplicated")
                 told = f"{write.producer} was told that write {write.number} is at {write.offset}"
                 yield Violation(kind, f"{told}, and the log has it at {found}")

@@ -39,6 +39,13 @@ def test_a_log_that_differs_from_the_acknowledgements(log: list[str], expected: 
     assert verdict(History(history_of(LOG).writes), log) == expected
 
 
+@pytest.mark.parametrize(
+    ("log", "expected"), [(["a0"], set()), ([], {"lost"}), (["a0", "a0"], {"duplicated"})]
+)
+def test_a_write_acknowledged_without_an_offset(log: list[str], expected: set[str]) -> None:
+    assert verdict(History([Write("a", 0, None, "a0")]), log) == expected
+
+
 def test_writes_out_of_order_though_acknowledged_where_they_are() -> None:
     log = ["a1", "b0", "a0"]
     assert verdict(history_of(log), log) == {"reordered"}

@@ -38,7 +38,8 @@ class Workload:
         for name, producer in self._producers.items():
             for line in producer.take_new_lines():
                 number, partition, offset, _ = map(int, line.split())
-                write = Write(name, number, offset, f"{number}{_suffix(name)}")
+                place = offset if offset >= 0 else None
+                write = Write(name, number, place, f"{number}{_suffix(name)}")
                 self.histories[partition].writes.append(write)
                 self._counts[producer.name, partition] += 1
         for name, consumer in self._consumers.items():

@@ -65,7 +65,8 @@ def trickle(bootstrap: str, topic: str, partitions: int, pause_ms: int, suffix: 
         raise_on(error, acked)
         written, micros = text_of(acked).removesuffix(suffix), time.monotonic_ns() // 1000
         unanswered[int(written) % partitions] -= 1
-        print(written, acked.partition(), acked.offset(), micros, flush=True)
+        offset = acked.offset()
+        print(written, acked.partition(), -1 if offset is None else offset, micros, flush=True)
 
     producer = connect_producer(bootstrap, "none", WITHOUT_REBOOTSTRAP)
     number = 0
