@@ -9,6 +9,7 @@ find_package(Snappy REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 # Earlier releases of cowsql/raft are unsafe, and later ones change who frees what.

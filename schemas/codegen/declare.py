@@ -7,6 +7,7 @@ BUILT_IN_TYPES = {
     "i16": "std::int16_t",
     "i32": "std::int32_t",
     "i64": "std::int64_t",
+    "u16": "std::uint16_t",
     "u32": "std::uint32_t",
     "string": "std::string",
     "uuid": "Uuid",

@@ -47,6 +47,23 @@
   MARK(replica_reopened)                       \
   MARK(producer_evicted)                       \
   MARK(second_batch_held_behind_refused_first) \
+  MARK(groups_loaded)                          \
+  MARK(groups_reloaded_after_failed_write)     \
+  MARK(group_member_expired)                   \
+  MARK(static_member_replaced)                 \
+  MARK(member_waited_for_revocation)           \
+  MARK(commit_fenced)                          \
+  MARK(segments_compacted)                     \
+  MARK(tombstone_purged)                       \
+  MARK(swap_finished_by_recovery)              \
+  MARK(stale_checkpoint_corrected)             \
+  MARK(gap_trimmed_by_follower)                \
+  MARK(follower_missed_tombstones)             \
+  MARK(compacted_log_copied_again)             \
+  MARK(reassignment_completed)                 \
+  MARK(reassignment_cancelled)                 \
+  MARK(reassignment_waited_for_min_isr)        \
+  MARK(catch_up_throttled)                     \
   MARK(quorum_vote_earned)                     \
   MARK(quorum_damaged_log_set_aside)           \
   MARK(quorum_waited_for_space)                \

@@ -48,15 +48,15 @@ constexpr std::string_view without_effect =
     "controller.socket.,cordoned.log.dirs,delegation.token.,delete.records.,early.start.listeners,"
     "errors.deadletterqueue.,fetch.purgatory.,follower.fetch.,group.,initial.broker.,"
     "inter.broker.protocol.version,internal.metadata.,kafka.metrics.,listener.name.,"
-    "log.cleaner.backoff.ms,log.cleaner.dedupe.,log.cleaner.enable,log.cleaner.io.,"
+    "log.cleaner.enable,log.cleaner.io.,"
     "log.cleaner.threads,log.dir.failure.,log.flush.scheduler.,log.flush.start.,"
     "log.index.size.max.bytes,log.initial.,log.local.,log.preallocate,log.remote.,log.roll.jitter.,"
     "log.segment.delete.delay.ms,max.connection.,max.connections,max.connections.,"
-    "max.decompressed.message.bytes,max.incremental.,metadata.log.max.record.,"
+    "max.decompressed.message.bytes,metadata.log.max.record.,"
     "metadata.log.max.snapshot.,metadata.log.segment.,metadata.max.,metric.reporters,metrics.,"
-    "num.io.threads,num.network.threads,num.recovery.,num.replica.,offset.metadata.,offsets.,"
+    "num.io.threads,num.network.threads,num.recovery.,num.replica.,offsets.,"
     "principal.builder.class,producer.id.expiration.check.,producer.purgatory.,queued.max.,"
-    "quota.window.,remote.,replica.fetch.,replica.selector.class,replica.socket.,"
+    "quota.window.,remote.,replica.fetch.,replica.socket.,"
     "replication.quota.,request.timeout.ms,sasl.,security.providers,server.max.,share.,"
     "socket.connection.,socket.listen.,socket.receive.buffer.bytes,socket.send.buffer.bytes,ssl.,"
     "super.users,telemetry.,transaction.,transactional.,unclean.leader.election.interval.ms,"
@@ -96,7 +96,11 @@ Result<> sort_setting(const std::string& name, const std::string& value, SortedS
   if (lacked != std::end(lacking) && to_lower(value) != lacked->harmless_value) {
     return failure("{} is set, but Paceline has no {}", name, lacked->feature);
   }
-  if (const Setting* setting = find_node_setting(name)) {
+  if (const Setting* setting = find_node_setting(name);
+      setting != nullptr && setting->scope == Scope::live) {
+    sorted.warnings.push_back(
+        fmt::format("{} is ignored in a file, as in Kafka: set it live", name));
+  } else if (setting != nullptr) {
     sorted.effective[name] = TRY(checked(*setting, name, value));
   } else if (lacked != std::end(lacking) || is_without_effect(name)) {
     sorted.without_effect.push_back(name);

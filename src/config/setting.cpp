@@ -50,6 +50,16 @@ Result<std::string> check_choice(std::string_view choices, std::string_view valu
   return failure("Paceline supports only: {}", join(allowed, ", "));
 }
 
+Result<> check_throttled_replicas(const std::vector<std::string>& items) {
+  const auto is_pair = [](const std::string& item) {
+    const std::size_t colon = item.find(':');
+    return colon != std::string::npos && parse_integer(item.substr(0, colon)) >= 0 &&
+           parse_integer(item.substr(colon + 1)) >= 0;
+  };
+  if (items == std::vector<std::string>{"*"} || std::ranges::all_of(items, is_pair)) return {};
+  return failure("it must be * or a list of PARTITION:BROKER");
+}
+
 Result<std::string> check_type(const Setting& setting, std::string_view value) {
   switch (setting.type) {
     case SettingType::boolean:
@@ -61,6 +71,10 @@ Result<std::string> check_type(const Setting& setting, std::string_view value) {
     case SettingType::ratio:
       return check_ratio(value);
     case SettingType::list:
+      if (setting.topic_name.ends_with(".throttled.replicas"))
+        TRY(check_throttled_replicas(split_list(value)));
+      if (setting.name == "group.consumer.assignors" && split_list(value).empty())
+        return failure("it must name at least one");
       for (const std::string& item : split_list(value)) TRY(check_choice(setting.choices, item));
       return join(split_list(value));
     case SettingType::string:

@@ -19,6 +19,9 @@ enum class SettingType : std::int8_t {
   list = 7
 };
 
+// Where a setting that no topic can have may be given.
+enum class Scope : std::uint8_t { file, file_or_live, live };
+
 // One row of the table of settings.
 struct Setting {
   std::string_view name;        // In a node's file. Empty if only a topic can have it.
@@ -35,6 +38,10 @@ struct Setting {
   // The controller acts on it, or replicas judge each other by it, so one value must hold for the
   // whole cluster.
   bool agreed = false;
+
+  Scope scope = Scope::file;
+
+  bool is_live() const { return !topic_name.empty() || scope != Scope::file; }
 
   bool is_hidden() const { return topic_name.starts_with("internal."); }
 

@@ -13,6 +13,7 @@ std::vector<SettingValue> SettingLayers::values(const Setting& setting) const {
     }
   };
   look_in(topic, setting.topic_name, ConfigSource::topic);
+  look_in(broker, setting.name, ConfigSource::broker);
   look_in(cluster, setting.name, ConfigSource::cluster);
   look_in(setting.agreed && agreed != nullptr ? agreed : file, setting.name, ConfigSource::file);
 

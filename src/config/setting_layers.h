@@ -18,6 +18,7 @@ struct SettingValue {
 // The places that a value can come from, strongest first. They hold checked values only.
 struct SettingLayers {
   const Properties* topic = nullptr;
+  const Properties* broker = nullptr;
   const Properties* cluster = nullptr;
   const Properties* agreed = nullptr;  // Stands in for the file, for the settings marked so.
   const Properties* file = nullptr;

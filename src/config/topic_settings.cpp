@@ -1,5 +1,7 @@
 #include "config/topic_settings.h"
 
+#include <charconv>
+
 namespace paceline {
 
 TopicSettings TopicSettings::from(const SettingLayers& layers) {
@@ -21,6 +23,16 @@ TopicSettings TopicSettings::from(const SettingLayers& layers) {
       settings.retention_millis = millis;
     if (const auto bytes = layers.number("retention.bytes"); bytes >= 0)
       settings.retention_bytes = bytes;
+  }
+  if (layers.text("cleanup.policy").contains("compact")) {
+    CompactionSettings& compaction = settings.compaction.emplace();
+    const std::string_view ratio = layers.text("min.cleanable.dirty.ratio");
+    std::from_chars(ratio.begin(), ratio.end(), compaction.least_dirty_ratio);
+    compaction.least_lag_millis = layers.number("min.compaction.lag.ms");
+    compaction.most_lag_millis = layers.number("max.compaction.lag.ms");
+    compaction.tombstone_millis = layers.number("delete.retention.ms");
+    settings.segment_millis = std::min(settings.segment_millis, compaction.most_lag_millis);
+    settings.batch_rules.needs_keys = true;
   }
   if (layers.number("flush.ms") != INT64_MAX) settings.flush_interval = layers.millis("flush.ms");
   return settings;

@@ -20,6 +20,8 @@ struct BatchHeader {
   static constexpr std::int16_t log_append_time_bit = 0x08;
   static constexpr std::int16_t transactional_bit = 0x10;
   static constexpr std::int16_t control_bit = 0x20;
+  static constexpr std::int16_t purge_time_bit =
+      0x40;  // The base timestamp says when tombstones may go.
 
   Offset base_offset{};
   std::size_t size = 0;  // Of the whole batch, this header included.

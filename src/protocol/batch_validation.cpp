@@ -52,6 +52,7 @@ struct Survey {
   Timestamp max_timestamp = no_timestamp;
   bool offsets_consecutive = true;
   std::vector<std::int32_t> out_of_time;
+  std::vector<std::int32_t> keyless;
 };
 
 Refusable<Survey> survey(RecordReader records, const BatchRules& rules, Timestamp now) {
@@ -59,6 +60,8 @@ Refusable<Survey> survey(RecordReader records, const BatchRules& rules, Timestam
   for (std::int32_t index = 0; const auto record = records.next(); ++index) {
     found.offsets_consecutive &= record->offset_delta == index;
     found.max_timestamp = std::max(found.max_timestamp, record->timestamp);
+    if (rules.needs_keys && !record->key && found.keyless.size() < most_bad_records_reported)
+      found.keyless.push_back(index);
     if (!rules.log_append_time && record->timestamp != no_timestamp &&
         (older_than(record->timestamp, now, rules.max_millis_before) ||
          older_than(now, record->timestamp, rules.max_millis_after)) &&
@@ -95,6 +98,11 @@ Refusable<Batch> validate(Batch batch, const BatchRules& rules, Timestamp now,
     return refuse(ErrorCode::invalid_timestamp,
                   "A record's timestamp is further from the broker's clock than the topic's "
                   "message.timestamp.before.max.ms or message.timestamp.after.max.ms allows.");
+  }
+
+  if (!found.keyless.empty()) {
+    bad_records = std::move(found.keyless);
+    return refuse(ErrorCode::invalid_record, "A record of a compacted topic needs a key.");
   }
 
   const Codec codec = rules.codec.value_or(batch.header.codec());

@@ -14,6 +14,7 @@ struct BatchRules {
   bool log_append_time = false;
   std::int64_t max_millis_before = INT64_MAX;
   std::int64_t max_millis_after = INT64_MAX;
+  bool needs_keys = false;
 
   friend bool operator==(const BatchRules&, const BatchRules&) = default;
 };

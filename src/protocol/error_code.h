@@ -17,13 +17,22 @@
   CODE(not_leader_or_follower, 6)            \
   CODE(request_timed_out, 7)                 \
   CODE(message_too_large, 10)                \
+  CODE(offset_metadata_too_large, 12)        \
   CODE(coordinator_load_in_progress, 14)     \
   CODE(coordinator_not_available, 15)        \
+  CODE(not_coordinator, 16)                  \
   CODE(invalid_topic_exception, 17)          \
   CODE(record_list_too_large, 18)            \
   CODE(not_enough_replicas, 19)              \
   CODE(not_enough_replicas_after_append, 20) \
   CODE(invalid_required_acks, 21)            \
+  CODE(illegal_generation, 22)               \
+  CODE(inconsistent_group_protocol, 23)      \
+  CODE(invalid_group_id, 24)                 \
+  CODE(unknown_member_id, 25)                \
+  CODE(invalid_session_timeout, 26)          \
+  CODE(rebalance_in_progress, 27)            \
+  CODE(invalid_commit_offset_size, 28)       \
   CODE(invalid_timestamp, 32)                \
   CODE(unsupported_version, 35)              \
   CODE(topic_already_exists, 36)             \
@@ -38,19 +47,34 @@
   CODE(invalid_producer_epoch, 47)           \
   CODE(invalid_txn_state, 48)                \
   CODE(kafka_storage_error, 56)              \
+  CODE(non_empty_group, 68)                  \
+  CODE(group_id_not_found, 69)               \
   CODE(fetch_session_id_not_found, 70)       \
+  CODE(invalid_fetch_session_epoch, 71)      \
   CODE(topic_deletion_disabled, 73)          \
   CODE(fenced_leader_epoch, 74)              \
   CODE(unknown_leader_epoch, 75)             \
   CODE(unsupported_compression_type, 76)     \
   CODE(offset_not_available, 78)             \
+  CODE(member_id_required, 79)               \
   CODE(preferred_leader_not_available, 80)   \
+  CODE(group_max_size_reached, 81)           \
+  CODE(fenced_instance_id, 82)               \
   CODE(eligible_leaders_not_available, 83)   \
   CODE(election_not_needed, 84)              \
+  CODE(no_reassignment_in_progress, 85)      \
+  CODE(group_subscribed_to_topic, 86)        \
   CODE(invalid_record, 87)                   \
   CODE(unknown_topic_id, 100)                \
+  CODE(broker_id_not_registered, 102)        \
+  CODE(fetch_session_topic_id_error, 106)    \
+  CODE(fenced_member_epoch, 110)             \
+  CODE(unreleased_instance_id, 111)          \
+  CODE(unsupported_assignor, 112)            \
+  CODE(stale_member_epoch, 113)              \
   CODE(mismatched_endpoint_type, 114)        \
   CODE(unsupported_endpoint_type, 115)       \
+  CODE(invalid_regular_expression, 128)      \
   CODE(rebootstrap_required, 129)
 
 namespace paceline {

@@ -64,6 +64,33 @@ std::size_t sized_size(const std::optional<ByteView>& field) {
   return varint_size(length_of(field)) + (field ? field->size() : 0);
 }
 
+void write_record(Writer& body, const Record& record, std::int32_t offset_delta,
+                  Timestamp base_timestamp) {
+  const auto time_delta = static_cast<std::int64_t>(static_cast<std::uint64_t>(record.timestamp) -
+                                                    static_cast<std::uint64_t>(base_timestamp));
+  body.signed_varint(static_cast<std::int64_t>(
+      1 + varint_size(time_delta) + varint_size(offset_delta) + sized_size(record.key) +
+      sized_size(record.value) + varint_size(record.header_count) + record.headers.size()));
+  body.integer<std::int8_t>(0);
+  body.signed_varint(time_delta);
+  body.signed_varint(offset_delta);
+  for (const auto& field : {record.key, record.value}) {
+    body.signed_varint(length_of(field));
+    if (field) body.copy(*field);
+  }
+  body.signed_varint(record.header_count);
+  body.copy(record.headers);
+}
+
+Batch assemble(const BatchHeader& header, Writer records) {
+  Bytes body = std::move(records).finish().flatten();
+  if (header.codec() != Codec::none) body = compress(header.codec(), body.view());
+  Batch batch{header, Bytes::uninitialised(BatchHeader::encoded_size + body.size())};
+  std::copy_n(body.data(), body.size(), batch.body().writable().data());
+  batch.seal();
+  return batch;
+}
+
 }  // namespace
 
 RecordReader::RecordReader(const BatchHeader& header, Bytes plain)
@@ -113,32 +140,29 @@ void BatchBuilder::add(const Record& record) {
   if (header_.record_count == 0) header_.base_timestamp = header_.max_timestamp = record.timestamp;
   header_.max_timestamp = std::max(header_.max_timestamp, record.timestamp);
   header_.last_offset_delta = header_.record_count++;
-  const auto time_delta =
-      static_cast<std::int64_t>(static_cast<std::uint64_t>(record.timestamp) -
-                                static_cast<std::uint64_t>(header_.base_timestamp));
-
-  body_.signed_varint(static_cast<std::int64_t>(
-      1 + varint_size(time_delta) + varint_size(header_.last_offset_delta) +
-      sized_size(record.key) + sized_size(record.value) + varint_size(record.header_count) +
-      record.headers.size()));
-  body_.integer<std::int8_t>(0);
-  body_.signed_varint(time_delta);
-  body_.signed_varint(header_.last_offset_delta);
-  for (const auto& field : {record.key, record.value}) {
-    body_.signed_varint(length_of(field));
-    if (field) body_.copy(*field);
-  }
-  body_.signed_varint(record.header_count);
-  body_.copy(record.headers);
+  write_record(body_, record, header_.last_offset_delta, header_.base_timestamp);
 }
 
-Batch BatchBuilder::finish() && {
-  Bytes body = std::move(body_).finish().flatten();
-  if (header_.codec() != Codec::none) body = compress(header_.codec(), body.view());
-  Batch batch{header_, Bytes::uninitialised(BatchHeader::encoded_size + body.size())};
-  std::copy_n(body.data(), body.size(), batch.body().writable().data());
-  batch.seal();
-  return batch;
+Batch BatchBuilder::finish() && { return assemble(header_, std::move(body_)); }
+
+Batch thinned_batch(BatchHeader header, std::span<const Record> records) {
+  Writer body;
+  Timestamp newest = no_timestamp;
+  for (const Record& record : records) {
+    write_record(body, record, record.offset_delta, header.base_timestamp);
+    newest = std::max(newest, record.timestamp);
+  }
+  if (!header.has(BatchHeader::log_append_time_bit)) header.max_timestamp = newest;
+  if (records.empty()) header.attributes &= ~BatchHeader::codec_bits;
+  header.record_count = static_cast<std::int32_t>(records.size());
+  return assemble(header, std::move(body));
+}
+
+Batch gap_batch(Offset base, Offset end, LeaderEpoch epoch) {
+  return thinned_batch({.base_offset = base,
+                        .leader_epoch = epoch,
+                        .last_offset_delta = static_cast<std::int32_t>(end - base - 1)},
+                       {});
 }
 
 }  // namespace paceline

@@ -43,6 +43,16 @@ class RecordReader {
   std::int32_t records_left_;
 };
 
+// The batch with only these of its records, which keep their offsets. It spans the same offsets,
+// and keeps the base timestamp of `header`.
+Batch thinned_batch(BatchHeader header, std::span<const Record> records);
+
+// A batch that stands for offsets whose records compaction has removed.
+Batch gap_batch(Offset base, Offset end, LeaderEpoch epoch);
+inline bool is_gap(const BatchHeader& header) {
+  return header.record_count == 0 && !header.is_idempotent();
+}
+
 class BatchBuilder {
  public:
   // Takes the producer's identity, the sequence and the codec from `header`, and fills in the rest.

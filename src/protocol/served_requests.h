@@ -1,22 +1,42 @@
 #pragma once
 
 #include "protocol/alter_configs.h"
+#include "protocol/alter_partition_reassignments.h"
 #include "protocol/api_versions.h"
+#include "protocol/consumer_group_describe.h"
+#include "protocol/consumer_group_heartbeat.h"
 #include "protocol/create_partitions.h"
 #include "protocol/create_topics.h"
+#include "protocol/delete_groups.h"
+#include "protocol/delete_records.h"
 #include "protocol/delete_topics.h"
 #include "protocol/describe_cluster.h"
 #include "protocol/describe_configs.h"
+#include "protocol/describe_groups.h"
+#include "protocol/describe_log_dirs.h"
+#include "protocol/describe_producers.h"
+#include "protocol/describe_quorum.h"
 #include "protocol/describe_topic_partitions.h"
 #include "protocol/elect_leaders.h"
 #include "protocol/fetch.h"
 #include "protocol/find_coordinator.h"
+#include "protocol/heartbeat.h"
 #include "protocol/incremental_alter_configs.h"
 #include "protocol/init_producer_id.h"
+#include "protocol/join_group.h"
+#include "protocol/leave_group.h"
+#include "protocol/list_config_resources.h"
+#include "protocol/list_groups.h"
 #include "protocol/list_offsets.h"
+#include "protocol/list_partition_reassignments.h"
 #include "protocol/metadata.h"
+#include "protocol/offset_commit.h"
+#include "protocol/offset_delete.h"
+#include "protocol/offset_fetch.h"
 #include "protocol/offset_for_leader_epoch.h"
 #include "protocol/produce.h"
+#include "protocol/sync_group.h"
+#include "protocol/unregister_broker.h"
 
 namespace paceline {
 
@@ -24,12 +44,18 @@ namespace paceline {
 template <typename Visit>
 void for_each_served_request(Visit visit) {
   const auto each = [&]<typename... Requests>() { (visit.template operator()<Requests>(), ...); };
-  each.template operator()<ProduceRequest, FetchRequest, ListOffsetsRequest, MetadataRequest,
-                           FindCoordinatorRequest, ApiVersionsRequest, CreateTopicsRequest,
-                           DeleteTopicsRequest, InitProducerIdRequest, OffsetForLeaderEpochRequest,
-                           DescribeConfigsRequest, AlterConfigsRequest, CreatePartitionsRequest,
-                           ElectLeadersRequest, IncrementalAlterConfigsRequest,
-                           DescribeClusterRequest, DescribeTopicPartitionsRequest>();
+  each.template operator()<
+      ProduceRequest, FetchRequest, ListOffsetsRequest, MetadataRequest, OffsetCommitRequest,
+      OffsetFetchRequest, FindCoordinatorRequest, JoinGroupRequest, HeartbeatRequest,
+      LeaveGroupRequest, SyncGroupRequest, DescribeGroupsRequest, ListGroupsRequest,
+      ApiVersionsRequest, CreateTopicsRequest, DeleteTopicsRequest, DeleteRecordsRequest,
+      InitProducerIdRequest, OffsetForLeaderEpochRequest, DescribeConfigsRequest,
+      AlterConfigsRequest, DescribeLogDirsRequest, CreatePartitionsRequest, DeleteGroupsRequest,
+      ElectLeadersRequest, IncrementalAlterConfigsRequest, AlterPartitionReassignmentsRequest,
+      ListPartitionReassignmentsRequest, OffsetDeleteRequest, DescribeQuorumRequest,
+      DescribeClusterRequest, DescribeProducersRequest, UnregisterBrokerRequest,
+      ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest, ListConfigResourcesRequest,
+      DescribeTopicPartitionsRequest>();
 }
 
 }  // namespace paceline

@@ -20,4 +20,9 @@ Refusable<> check_topic_name(std::string_view name) {
   return {};
 }
 
+std::unexpected<Refusal> unknown_topic(std::string_view name) {
+  return refuse(ErrorCode::unknown_topic_or_partition, "The topic {} does not exist.",
+                quoted(name));
+}
+
 }  // namespace paceline
