@@ -85,23 +85,22 @@ Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBo
 }
 
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,
-                                                Timestamp target) {
+                                                Timestamp target, Offset from) {
   const auto file = TRY(disk.open(segment.log_path, OpenMode::existing));
   BatchCursor cursor = approach(disk, *file, segment, [&](const Boundary& entry) {
-                         return entry.max_timestamp_before < target;
+                         return entry.max_timestamp_before < target || entry.offset <= from;
                        }).cursor;
-  Batch batch;
-  for (;; cursor.skip(batch.header)) {
-    if (cursor.at_end()) return std::nullopt;
-    batch = TRY(cursor.checked_batch());
-    if (batch.header.max_timestamp >= target) break;
-  }
-  auto records = RecordReader::open(batch);
-  if (!records) return failure("{}", records.error().message);
-  while (const auto record = records->next()) {
-    if (record->timestamp < target) continue;
-    return TimedOffset{batch.header.base_offset + record->offset_delta, record->timestamp,
-                       batch.header.leader_epoch};
+  while (!cursor.at_end()) {
+    const Batch batch = TRY(cursor.checked_batch());
+    cursor.skip(batch.header);
+    if (batch.header.max_timestamp < target) continue;
+    auto records = RecordReader::open(batch);
+    if (!records) return failure("{}", records.error().message);
+    while (const auto record = records->next()) {
+      const Offset offset = batch.header.base_offset + record->offset_delta;
+      if (record->timestamp >= target && offset >= from)
+        return TimedOffset{offset, record->timestamp, batch.header.leader_epoch};
+    }
   }
   return std::nullopt;
 }

@@ -40,9 +40,9 @@ struct TimedOffset {
 // Every batch returned has been checked. Damage after the first batch only ends the read early.
 Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBounds& bounds);
 
-// The first record with a timestamp at or above `target`.
+// The first record from that offset on with a timestamp at or above `target`.
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,
-                                                Timestamp target);
+                                                Timestamp target, Offset from = {});
 
 struct Found {
   Boundary start;

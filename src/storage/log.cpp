@@ -225,6 +225,10 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   offset = cut.offset;
   const bool was_flushed = recorded_flush_end() > offset;
   TRY(retract_flushes_above(offset));
+  if (CompactionState state = compaction(); state.clean_end > offset) {
+    state.clean_end = offset;
+    TRY(record(state));
+  }
   TRY(anchor_first_segment());
 
   // Recovery ends each segment where the next begins, so the new file's name makes the cut durable,
@@ -314,6 +318,10 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   // Newest first, so that a crash half way leaves a prefix of the old log.
   for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
     TRY(remove_files_of(active()));
+  if (compaction() != CompactionState{}) {
+    TRY(sync_names(disk(), location_.directory()));
+    TRY(record({}));
+  }
   contents_ = {.flushed_end = offset, .bytes_since_checkpoint = 1};
   contents_.segments.push_back(TRY(create_segment(files_, location_, offset)));
   if (epoch_before) contents_.epochs.note_batch(*epoch_before, offset - 1);
@@ -341,6 +349,12 @@ std::optional<SegmentFiles> Log::files_at(Timestamp time, Offset from) const {
       return files_of(*segment);
   }
   return std::nullopt;
+}
+
+std::uint64_t Log::size() const {
+  std::uint64_t bytes = 0;
+  for (const auto& segment : contents_.segments) bytes += segment->size();
+  return bytes;
 }
 
 Timestamp Log::max_timestamp() const {

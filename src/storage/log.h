@@ -12,6 +12,9 @@
 
 namespace paceline {
 
+struct CompactedSegment;
+struct CompactionPlan;
+
 // One replica's records, and what is derived from them. It belongs to one shard. Writes and hot
 // reads happen in the call; for what may block, it hands out jobs.
 class Log {
@@ -37,7 +40,12 @@ class Log {
   Offset end() const {
     return staged_.empty() ? active().end() : staged_.back().header.end_offset();
   }
-  LogProgress progress() const { return {end(), contents_.flushed_end}; }
+  LogProgress progress() const { return {end(), contents_.flushed_end, start()}; }
+
+  // Clients see nothing below that offset, and retention takes the segments that hold nothing else.
+  void delete_below(Offset offset) { deleted_below_ = offset; }
+  Offset visible_start() const { return std::clamp(deleted_below_, start(), end()); }
+
   LogOutline outline() const { return {start(), end(), contents_.epochs}; }
   const EpochHistory& epochs() const { return contents_.epochs; }
   const ProducerTable& producers() const { return contents_.producers; }
@@ -67,6 +75,7 @@ class Log {
 
   bool is_hot(Offset offset) const { return segment_at(offset).is_hot(offset); }
   Result<LogSlice> read_hot(const ReadBounds& bounds);
+  std::uint64_t size() const;
   std::size_t segment_size_at(Offset offset) const { return segment_at(offset).size(); }
   SegmentFiles files_at(Offset offset) const { return files_of(segment_at(offset)); }
   // The first segment from there on that may hold such a time or a later one. It need not, if it
@@ -101,6 +110,31 @@ class Log {
 
   void cool();
   void cool_all();
+
+  // Compaction
+
+  const CompactionState& compaction() const { return contents_.compaction; }
+
+  // So that max.compaction.lag.ms holds for an idle log too.
+  Result<> close_overdue_segment(Timestamp now);
+
+  // The share of the log that is dirty, if a pass is due.
+  std::optional<double> need_of_compaction(Timestamp now) const;
+
+  // Nothing if it has to wait for a checkpoint or a commit. The caller sets the plan's two limits.
+  std::optional<CompactionPlan> plan_compaction(Timestamp now);
+
+  // The log must be neither cut nor damaged since the plan was made, and still hold those segments.
+  // After a failure of `swap_in`, it must be opened again.
+  Result<> prepare_swap(const CompactedSegment& compacted);
+  Result<> swap_in(const CompactedSegment& compacted);
+  Result<> finish_compaction(Offset clean_end, Timestamp next_purge);
+
+  // Whether it may hold records whose tombstones the leader no longer has. It must then be emptied.
+  bool has_missed_tombstones(Offset leaders_purged_end) const;
+
+  // Before batches are taken from a log in that state; from producers, both offsets are zero.
+  Result<> note_source(Offset rewritten_end, Offset purged_end);
 
   // Damage. Offsets must lie in [start, end).
 
@@ -152,6 +186,9 @@ class Log {
   std::optional<Offset> committed_checkpoint() const;
   std::size_t expired_segments(Timestamp now) const;
 
+  std::span<const std::unique_ptr<Segment>> compactable_segments(Timestamp now) const;
+  Result<> record(const CompactionState& next);
+
   Result<> drop_vanished_tail(Timestamp now);
   SegmentDamage& damage_of(Segment& segment);
   void cut_damage_at(Boundary cut);
@@ -169,6 +206,7 @@ class Log {
   std::vector<Batch> staged_;
   std::vector<Batch> just_written_;
   Offset committed_{};
+  Offset deleted_below_{};
   std::uint64_t generation_ = 0;  // Rises with each cut.
   Lifetime uncut_;
   bool needs_checkpoint_ = false;

@@ -5,6 +5,7 @@
 #include "base/marks.h"
 #include "base/ranges.h"
 #include "storage/sealed_file.h"
+#include "storage/segment_swap.h"
 
 namespace paceline {
 namespace {
@@ -41,6 +42,7 @@ class Recovery {
 
   Result<LogContents> run() && {
     TRY(list_files());
+    for (const SegmentSwap& swap : swaps_) TRY(finish(swap));
     TRY(restore_newest_checkpoint());
     // With no checkpoint, only a marker knows what came before the log's start. A follower that
     // could not name that epoch would be told to start again, and give up committed offsets.
@@ -79,11 +81,59 @@ class Recovery {
         if (log_.start_marker) discard(location_.file(*log_.start_marker, start_marker_suffix));
         log_.start_marker = start;
       }
+      if (const auto state = CompactionState::from_name(entry.name)) {
+        if (log_.compaction != CompactionState{}) discard(log_.compaction.path(location_));
+        log_.compaction = *state;
+      }
+      if (const auto swap = SegmentSwap::from_name(entry.name)) swaps_.push_back(*swap);
       log_.epoch_markers.note_file(entry.name);
       has_flush_mark_ |= path == location_.flush_mark();
       if (entry.name.ends_with(temporary_suffix)) TRY(disk_.remove(path));
     }
     return {};
+  }
+
+  Result<> finish(const SegmentSwap& swap) {
+    reached(Mark::swap_finished_by_recovery);
+    bases_.insert(swap.base);
+    TRY(swap.finish(disk_, location_, {bases_.find(swap.base), bases_.lower_bound(swap.end)}));
+    bases_.erase(bases_.upper_bound(swap.base), bases_.lower_bound(swap.end));
+    return {};
+  }
+
+  // Compaction may have replaced segments since the checkpoint. What the files say instead is only
+  // believed once a survey has read them.
+  Result<std::vector<SegmentSummary>> as_compacted(const std::vector<SegmentSummary>& recorded) {
+    const Offset rewritten_end = log_.compaction.rewritten_end;
+    std::vector<SegmentSummary> segments;
+    const auto correct = [&](SegmentSummary& segment) {
+      reached(Mark::stale_checkpoint_corrected);
+      segment.indexed = 0;
+      suspect(segment.base);
+      ++log_.bytes_since_checkpoint;
+    };
+    for (const SegmentSummary& segment : recorded) {
+      if (segment.base >= rewritten_end || bases_.contains(segment.base) || segments.empty() ||
+          !bases_.contains(segments.back().base)) {
+        segments.push_back(segment);
+        continue;
+      }
+      segments.back().end = segment.end;
+      segments.back().max_timestamp =
+          std::max(segments.back().max_timestamp, segment.max_timestamp);
+      correct(segments.back());
+    }
+    for (SegmentSummary& segment : segments) {
+      if (segment.base >= rewritten_end || !bases_.contains(segment.base) ||
+          !bases_.contains(segment.end))
+        continue;
+      const auto file =
+          TRY(disk_.open(location_.file(segment.base, segment_suffix), OpenMode::existing));
+      const auto size = static_cast<std::uint32_t>(
+          std::clamp<std::uint64_t>(TRY(file->size()), BatchHeader::encoded_size, UINT32_MAX));
+      if (std::exchange(segment.size, size) != size) correct(segment);
+    }
+    return segments;
   }
 
   void suspect(Offset segment) { log_.damage[segment].awaits_survey = true; }
@@ -139,7 +189,7 @@ class Recovery {
   }
 
   Result<> restore(const LogCheckpoint& checkpoint) {
-    for (const SegmentSummary& segment : checkpoint.segments) {
+    for (const SegmentSummary& segment : TRY(as_compacted(checkpoint.segments))) {
       const bool may_have_expired = !log_.start_marker || segment.base < log_.start_marker;
       if (log_.segments.empty() && !bases_.contains(segment.base) && may_have_expired) continue;
       const auto file =
@@ -165,7 +215,13 @@ class Recovery {
   // The mark is not synced, so it may be torn or old, and then only says less than is true.
   Result<> load_flush_mark() {
     if (!has_flush_mark_) return {};
-    const auto mark = TRY(read_checkpoint(location_.flush_mark()));
+    auto mark = TRY(read_checkpoint(location_.flush_mark()));
+    // It is of no use for segments that compaction may have replaced since.
+    if (mark) {
+      std::erase_if(mark->segments, [&](const SegmentSummary& segment) {
+        return segment.base < log_.compaction.rewritten_end;
+      });
+    }
     const auto is_cut = [&](const SegmentSummary& segment) {
       const auto next = bases_.upper_bound(segment.base);
       return next != bases_.end() && *next < segment.end;
@@ -305,6 +361,7 @@ class Recovery {
   std::set<Offset> bases_;  // Of the segments still to be replayed.
   LogCheckpoint flushed_;   // The mark of the last flush, if there is one.
   bool has_flush_mark_ = false;
+  std::vector<SegmentSwap> swaps_;
   std::vector<std::string> discarded_;
   bool met_bad_record_ = false;
   LogContents log_;

@@ -2,6 +2,7 @@
 
 #include "replication/epoch_history.h"
 #include "replication/producer_table.h"
+#include "storage/compaction_state.h"
 #include "storage/epoch_markers.h"
 #include "storage/log_damage.h"
 #include "storage/segment.h"
@@ -22,6 +23,7 @@ struct LogContents {
   std::optional<Offset> start_marker;
   std::optional<Offset> marked_end;  // If there is a mark, it says no more than this was flushed.
   LogDamage damage;
+  CompactionState compaction;
   std::optional<Offset> unread_from;  // Damage hid batches from `producers`, none before this.
   std::uint64_t producers_evicted = 0;
 };

@@ -113,8 +113,7 @@ std::optional<Offset> Log::committed_checkpoint() const {
 }
 
 std::size_t Log::expired_segments(Timestamp now) const {
-  std::uint64_t size = 0;
-  for (const auto& segment : contents_.segments) size += segment->size();
+  std::uint64_t size = this->size();
   std::size_t count = 0;
   for (const auto& segment : contents_.segments) {
     const SegmentSummary& summary = segment->summary();
@@ -124,7 +123,9 @@ std::size_t Log::expired_segments(Timestamp now) const {
         settings_->retention_millis && older_than(newest, now, *settings_->retention_millis);
     const bool too_much =
         settings_->retention_bytes && size - summary.size >= *settings_->retention_bytes;
-    if (summary.size == 0 || summary.end > committed_ || !(too_old || too_much)) break;
+    if (summary.size == 0 || summary.end > committed_ ||
+        !(too_old || too_much || summary.end <= deleted_below_))
+      break;
     size -= summary.size;
     ++count;
   }
