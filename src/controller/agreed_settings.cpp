@@ -59,17 +59,11 @@ void settle_agreed_settings(Draft& draft, const Properties& controller_file) {
   apply_settings_to_all_topics(draft);
 }
 
-std::int32_t effective_min_isr(const SettingLayers& layers) {
-  return static_cast<std::int32_t>(
-      std::min(layers.size("min.insync.replicas"), layers.replication_factor));
-}
-
 void apply_settings(Draft& draft, const Topic& topic) {
-  const std::int32_t min_isr = effective_min_isr(draft.image().topic_layers(topic));
   for (std::int32_t index = 0; index < topic.partition_count; ++index) {
-    PartitionChange change(draft, draft.image().partition(topic, index),
-                           ChangeCause::min_isr_changed);
-    change.set_min_isr(min_isr);
+    const PartitionRecord& record = draft.image().partition(topic, index);
+    PartitionChange change(draft, record, ChangeCause::min_isr_changed);
+    change.set_min_isr(effective_min_isr(draft.image(), topic, replication_factor_of(record)));
     change.elect_if_leaderless();
     change.commit();
   }

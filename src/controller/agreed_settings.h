@@ -8,8 +8,6 @@ namespace paceline {
 // controller's. Where brokers disagree it takes the safest, and says so.
 void settle_agreed_settings(Draft& draft, const Properties& controller_file);
 
-std::int32_t effective_min_isr(const SettingLayers& layers);
-
 // Brings partitions into line after settings have changed: their min ISR, and elections that
 // unclean.leader.election.enable now allows.
 void apply_settings(Draft& draft, const Topic& topic);

@@ -2,8 +2,12 @@
 
 #include "controller/configs.h"
 #include "controller/elections.h"
+#include "controller/membership.h"
+#include "controller/partition_change.h"
+#include "controller/reassignments.h"
 #include "controller/topics.h"
 #include "protocol/allocate_producer_ids.h"
+#include "protocol/raise_log_starts.h"
 #include "protocol/reader.h"
 #include "protocol/writer.h"
 
@@ -16,6 +20,23 @@ AllocateProducerIdsResponse decide(Draft& draft, const AllocateProducerIdsReques
   cluster.next_producer_id = ProducerId{raw(first) + std::max(request.count, 0)};
   draft.put(cluster);
   return {first};
+}
+
+RaiseLogStartsResponse decide(Draft& draft, const RaiseLogStartsRequest& request) {
+  RaiseLogStartsResponse response;
+  for (const auto& [partition, leader_epoch, offset] : request.starts) {
+    const PartitionRecord* record = draft.image().find_partition(partition);
+    // After an unclean election the same offsets may hold other records.
+    if (record == nullptr || record->leader_epoch != leader_epoch || raw(offset) > INT64_MAX / 2) {
+      response.errors.push_back(ErrorCode::not_leader_or_follower);
+      continue;
+    }
+    PartitionChange change(draft, *record, ChangeCause::records_deleted);
+    change.delete_below(offset);
+    change.commit();
+    response.errors.push_back(ErrorCode::none);
+  }
+  return response;
 }
 
 template <typename Request, typename... Others>
@@ -44,7 +65,8 @@ Result<PendingCall> parse_as_one_of(const Call& call) {
 Result<PendingCall> parse_call(const Call& call) {
   return parse_as_one_of<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest,
                          AlterConfigsRequest, IncrementalAlterConfigsRequest, ElectLeadersRequest,
-                         AllocateProducerIdsRequest>(call);
+                         AlterPartitionReassignmentsRequest, UnregisterBrokerRequest,
+                         RaiseLogStartsRequest, AllocateProducerIdsRequest>(call);
 }
 
 }  // namespace paceline

@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "controller/agreed_settings.h"
+#include "protocol/topic_name.h"
 
 namespace paceline {
 namespace {
@@ -18,10 +19,8 @@ Refusable<const Setting*> find_live_setting(ResourceType type, std::string_view 
                   quoted(name), suggest_name(name, &Setting::topic_name));
   }
   const Setting* setting = find_node_setting(name);
-  if (setting != nullptr && !setting->topic_name.empty()) return setting;
-  return refuse(ErrorCode::invalid_config,
-                "{} cannot be changed live: only the defaults of topic settings can.",
-                quoted(name));
+  if (setting != nullptr && setting->is_live()) return setting;
+  return refuse(ErrorCode::invalid_config, "{} cannot be changed live.", quoted(name));
 }
 
 Refusable<> apply_edit(ResourceType type, const Edit& edit, const SettingLayers& layers,
@@ -69,26 +68,47 @@ struct Manner {
 Refusable<> alter_topic(Draft& draft, const IncrementalAlterConfigsRequest::Resource& resource,
                         Manner manner) {
   const Topic* found = draft.image().find_topic(resource.name);
-  if (found == nullptr) {
-    return refuse(ErrorCode::unknown_topic_or_partition, "The topic {} does not exist.",
-                  quoted(resource.name));
-  }
+  if (found == nullptr) return unknown_topic(resource.name);
   Topic topic = *found;
   topic.settings = TRY(edited(manner.replace_all ? Properties{} : found->settings, resource,
                               draft.image().topic_layers(*found)));
+  TRY(check_together(draft.image(), topic));
   if (manner.validate_only || topic.settings == found->settings) return {};
   draft.put(topic.record());
   apply_settings(draft, topic);
   return {};
 }
 
+Refusable<> alter_one_broker(Draft& draft, const IncrementalAlterConfigsRequest::Resource& resource,
+                             Manner manner) {
+  const auto number = parse_integer(resource.name);
+  const auto id = static_cast<NodeId>(number.value_or(-1));
+  if (number != raw(id) || draft.image().find_broker(id) == nullptr)
+    return refuse(ErrorCode::invalid_request, "Broker {} is not registered.",
+                  quoted(resource.name));
+  const Properties no_file;
+  const SettingLayers layers = draft.image().broker_layers(id, no_file);
+  const Properties current = layers.broker != nullptr ? *layers.broker : Properties{};
+  const Properties settings =
+      TRY(edited(manner.replace_all ? Properties{} : current, resource, layers));
+  for (const auto& [name, value] : settings) {
+    if (const Setting* setting = find_node_setting(name); setting != nullptr && setting->agreed) {
+      return refuse(ErrorCode::invalid_config,
+                    "{} must be the same on every broker. Change the default for all brokers.",
+                    name);
+    }
+  }
+  if (manner.validate_only || settings == current) return {};
+  ClusterRecord cluster = draft.image().cluster();
+  std::erase_if(cluster.broker_settings, [&](const auto& own) { return own.broker == id; });
+  if (!settings.empty()) cluster.broker_settings.push_back({id, to_list(settings)});
+  draft.put(cluster);
+  return {};
+}
+
 Refusable<> alter_brokers(Draft& draft, const IncrementalAlterConfigsRequest::Resource& resource,
                           Manner manner) {
-  if (!resource.name.empty()) {
-    return refuse(
-        ErrorCode::invalid_config,
-        "Settings cannot be changed live for one broker. Change the default for all brokers.");
-  }
+  if (!resource.name.empty()) return alter_one_broker(draft, resource, manner);
   const Properties& current = draft.image().cluster_settings();
   const Properties settings = TRY(edited(manner.replace_all ? Properties{} : current, resource,
                                          draft.image().cluster_layers()));
@@ -135,6 +155,13 @@ Refusable<std::string> check_live_setting(ResourceType type, std::string_view na
                   normal.error().message);
   }
   return std::move(*normal);
+}
+
+Refusable<> check_together(const Image& image, const Topic& topic) {
+  SettingLayers layers = image.cluster_layers();
+  layers.topic = &topic.settings;
+  if (layers.number("min.compaction.lag.ms") <= layers.number("max.compaction.lag.ms")) return {};
+  return refuse(ErrorCode::invalid_config, "min.compaction.lag.ms is above max.compaction.lag.ms.");
 }
 
 AlterConfigsResponse decide(Draft& draft, const AlterConfigsRequest& request) {

@@ -10,6 +10,9 @@ namespace paceline {
 Refusable<std::string> check_live_setting(ResourceType type, std::string_view name,
                                           std::string_view value);
 
+// Of a topic's settings, each of which is valid alone.
+Refusable<> check_together(const Image& image, const Topic& topic);
+
 AlterConfigsResponse decide(Draft& draft, const AlterConfigsRequest& request);
 IncrementalAlterConfigsResponse decide(Draft& draft, const IncrementalAlterConfigsRequest& request);
 

@@ -27,4 +27,9 @@ void Draft::remove_topic(Uuid id) {
   preview({.removed_topics = {id}});
 }
 
+void Draft::remove_broker(NodeId id) {
+  delta_.removed_brokers.push_back(id);
+  preview({.removed_brokers = {id}});
+}
+
 }  // namespace paceline

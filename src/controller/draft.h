@@ -20,6 +20,7 @@ class Draft {
   void put(const TopicRecord& record);
   void put(const PartitionRecord& record);
   void remove_topic(Uuid id);
+  void remove_broker(NodeId id);
 
   // Something that an operator should read in the log.
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }

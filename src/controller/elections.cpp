@@ -9,7 +9,12 @@
 namespace paceline {
 namespace {
 
+bool is_known(ElectionType type) {
+  return type == ElectionType::preferred || type == ElectionType::unclean;
+}
+
 Refusable<> elect(Draft& draft, ElectionType type, const PartitionRecord* record) {
+  if (!is_known(type)) return refuse(ErrorCode::invalid_request, "Unknown election type {}.", type);
   if (record == nullptr)
     return refuse(ErrorCode::unknown_topic_or_partition, "The partition does not exist.");
   PartitionChange change(draft, *record, ChangeCause::preferred_election);
@@ -66,16 +71,15 @@ std::set<NodeId> brokers_ready_to_lead(const Image& image) {
 
 ElectLeadersResponse decide(Draft& draft, const ElectLeadersRequest& request) {
   ElectLeadersResponse response;
-  if (request.type != ElectionType::preferred && request.type != ElectionType::unclean) {
-    response.error = ErrorCode::invalid_request;
-  } else if (request.topics) {
+  if (!is_known(request.type)) response.error = ErrorCode::invalid_request;
+  if (request.topics) {
     for (const auto& wanted : *request.topics) {
       response.topics.push_back({.name = wanted.name});
       const Topic* topic = draft.image().find_topic(wanted.name);
       for (const std::int32_t index : wanted.partitions)
         elect_into(draft, request.type, topic, index, response.topics.back());
     }
-  } else {
+  } else if (is_known(request.type)) {
     draft.image().for_each_topic([&](const Topic& topic) {
       auto& results = response.topics.emplace_back(ElectLeadersResponse::Topic{.name = topic.name});
       for (std::int32_t index = 0; index < topic.partition_count; ++index) {

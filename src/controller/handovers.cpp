@@ -80,6 +80,9 @@ bool Handovers::is_waiting() const {
 void Handovers::decide(Draft& draft, Instant now) {
   const Image& image = draft.image();
   if (!std::exchange(has_adopted_, true)) adopt(image, now);
+  std::erase_if(offenders_,
+                [&](const auto& entry) { return image.find_broker(entry.first) == nullptr; });
+  std::erase_if(heard_well_, [&](NodeId id) { return image.find_broker(id) == nullptr; });
   std::erase_if(witnesses_, [&](const auto& entry) {
     return now - entry.second.when > longest_believed || !image.is_active(entry.first) ||
            !is_current(image, entry.first, entry.second.process);

@@ -68,6 +68,8 @@ std::expected<void, RegistrationRefused> register_broker(Draft& draft, const Reg
   const BrokerDescription& broker = request.broker;
   if (const Result<> valid = check_description(broker); !valid)
     return std::unexpected(RegistrationRefused{valid.error().message, true});
+  if (request.epoch && draft.image().find_broker(broker.id) == nullptr)
+    return std::unexpected(RegistrationRefused{"it has been unregistered", true});
   bool stopped_cleanly = false;
   if (const BrokerRecord* old = draft.image().find_broker(broker.id)) {
     if (old->description.incarnation == broker.incarnation) return {};
@@ -103,6 +105,32 @@ void set_broker_state(Draft& draft, NodeId id, BrokerState state, ChangeCause ca
 void set_broker_reachable(Draft& draft, NodeId id, bool reachable) {
   BrokerRecord broker = *draft.image().find_broker(id);
   if (std::exchange(broker.reachable, reachable) != reachable) draft.put(broker);
+}
+
+UnregisterBrokerResponse decide(Draft& draft, const UnregisterBrokerRequest& request) {
+  const Image& image = draft.image();
+  const NodeId id = request.broker;
+  std::optional<PartitionId> held;
+  image.for_each_partition([&](const PartitionRecord& record) {
+    if (!held && contains(record.replicas, id)) held = record.id;
+  });
+  const auto refused = [&](ErrorCode code, std::string_view why) {
+    return UnregisterBrokerResponse{.error = code,
+                                    .message = fmt::format("Broker {} {}.", id, why)};
+  };
+  if (image.find_broker(id) == nullptr)
+    return refused(ErrorCode::broker_id_not_registered, "is not registered");
+  if (image.is_online(id)) return refused(ErrorCode::invalid_request, "is running. Stop it first");
+  if (held) {
+    return refused(
+        ErrorCode::invalid_request,
+        fmt::format("is a replica of {}. Reassign its partitions first", image.name_of(*held)));
+  }
+  ClusterRecord cluster = image.cluster();
+  std::erase_if(cluster.broker_settings, [&](const auto& own) { return own.broker == id; });
+  draft.put(cluster);
+  draft.remove_broker(id);
+  return {};
 }
 
 }  // namespace paceline

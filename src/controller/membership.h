@@ -2,6 +2,7 @@
 
 #include "controller/draft.h"
 #include "controller/messages.h"
+#include "protocol/unregister_broker.h"
 
 namespace paceline {
 
@@ -18,5 +19,7 @@ std::expected<void, RegistrationRefused> register_broker(Draft& draft, const Reg
 void set_broker_state(Draft& draft, NodeId id, BrokerState state, ChangeCause cause);
 
 void set_broker_reachable(Draft& draft, NodeId id, bool reachable);
+
+UnregisterBrokerResponse decide(Draft& draft, const UnregisterBrokerRequest& request);
 
 }  // namespace paceline

@@ -113,7 +113,58 @@ void PartitionChange::elect_best_log(NodeId winner) {
   lead_alone(winner);
 }
 
+std::int32_t effective_min_isr(const Image& image, const Topic& topic,
+                               std::size_t replication_factor) {
+  SettingLayers layers = image.cluster_layers();
+  layers.topic = &topic.settings;
+  layers.replication_factor = replication_factor;
+  return static_cast<std::int32_t>(
+      std::min(layers.size("min.insync.replicas"), replication_factor));
+}
+
+void PartitionChange::reassign(const std::vector<NodeId>& target) {
+  next_.adding = united(next_.adding, without(target, next_.replicas));
+  next_.removing = without(next_.replicas, target);
+  next_.replicas = united(target, next_.removing);
+  next_.isr = without(next_.replicas, without(next_.replicas, next_.isr));
+}
+
+void PartitionChange::cancel_reassignment() {
+  reached(Mark::reassignment_cancelled);
+  keep_only(without(next_.replicas, next_.adding));
+}
+
+void PartitionChange::keep_only(const std::vector<NodeId>& replicas) {
+  const std::vector<NodeId> gone = without(next_.replicas, replicas);
+  for (auto* list : {&next_.replicas, &next_.isr, &next_.elr, &next_.last_known, &next_.damaged,
+                     &next_.full, &next_.offline})
+    *list = without(*list, gone);
+  next_.adding.clear();
+  next_.removing.clear();
+  const Image& image = draft_.image();
+  set_min_isr(effective_min_isr(image, *image.find_topic(next_.id.topic), replicas.size()));
+  set_isr(next_.isr);
+  elect_if_leaderless();
+}
+
+void PartitionChange::complete_reassignment_if_safe() {
+  if (!is_being_reassigned(next_)) return;
+  const std::vector<NodeId> target = without(next_.replicas, next_.removing);
+  const std::vector<NodeId> behind = without(target, next_.isr);
+  // With fewer replicas than before, there is none to spare.
+  const bool shrinks = target.size() < replication_factor_of(next_);
+  if (shrinks ? !behind.empty() : without(behind, next_.adding) != behind) return;
+  // The replicas that go may be the only other whole copies.
+  const Image& image = draft_.image();
+  if (std::ssize(without(without(target, behind), next_.damaged)) <
+      effective_min_isr(image, *image.find_topic(next_.id.topic), target.size()))
+    return reached(Mark::reassignment_waited_for_min_isr);
+  reached(Mark::reassignment_completed);
+  keep_only(target);
+}
+
 bool PartitionChange::commit() {
+  complete_reassignment_if_safe();
   current_.cause = next_.cause;
   if (next_ == current_) return false;
   commit_always();
@@ -121,10 +172,13 @@ bool PartitionChange::commit() {
 }
 
 void PartitionChange::commit_always() {
+  complete_reassignment_if_safe();
   INVARIANT(next_.leader ? contains(next_.isr, *next_.leader) : next_.isr.empty(),
             "{} would have a leader outside its ISR", draft_.image().name_of(next_.id));
   next_.epoch = successor(current_.epoch);
-  if (next_.leader != current_.leader || restarts_followers_)
+  // A replica that goes and comes back has deleted its log, and the leader must forget its
+  // progress.
+  if (next_.leader != current_.leader || next_.replicas != current_.replicas || restarts_followers_)
     next_.leader_epoch = successor(current_.leader_epoch);
   draft_.put(next_);
 }

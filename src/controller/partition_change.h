@@ -27,6 +27,13 @@ class PartitionChange {
   // To a member of the ISR or the ELR.
   void hand_over(NodeId successor);
 
+  // The new replicas are added at once. The others go with whichever change first finds enough of
+  // those that stay in sync.
+  void reassign(const std::vector<NodeId>& target);
+  void cancel_reassignment();
+
+  void delete_below(Offset offset) { next_.deleted_below = std::max(next_.deleted_below, offset); }
+
   // Each of these does nothing if it finds no candidate.
   void elect_if_leaderless();  // From the ISR, then the ELR, then uncleanly if the topic allows it.
   void elect_preferred();
@@ -42,12 +49,17 @@ class PartitionChange {
  private:
   std::optional<NodeId> fittest_of(const std::vector<NodeId>& candidates) const;
   void lead_alone(NodeId winner);
+  void complete_reassignment_if_safe();
+  void keep_only(const std::vector<NodeId>& replicas);
 
   Draft& draft_;
   PartitionRecord current_;
   PartitionRecord next_;
   bool restarts_followers_ = false;
 };
+
+std::int32_t effective_min_isr(const Image& image, const Topic& topic,
+                               std::size_t replication_factor);
 
 // Of replicas that are all safe to elect, the lowest is best. The broker must be registered.
 using Unfitness = std::tuple<bool, ReplicaCondition, BrokerHealth>;

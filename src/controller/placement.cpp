@@ -96,19 +96,25 @@ Refusable<Placement> place_replicas(const Image& image, std::size_t partition_co
   return placement;
 }
 
+Refusable<> check_replicas(const Image& image, const std::vector<NodeId>& replicas) {
+  constexpr ErrorCode code = ErrorCode::invalid_replica_assignment;
+  if (replicas.empty()) return refuse(code, "A partition's list of replicas is empty.");
+  for (const NodeId id : replicas) {
+    if (image.find_broker(id) == nullptr) return refuse(code, "Broker {} is not registered.", id);
+    if (std::ranges::count(replicas, id) > 1)
+      return refuse(code, "Broker {} is listed twice for one partition.", id);
+  }
+  return {};
+}
+
 Refusable<> check_placement(const Image& image, const Placement& placement,
                             std::size_t replication_factor) {
   constexpr ErrorCode code = ErrorCode::invalid_replica_assignment;
   for (const std::vector<NodeId>& replicas : placement) {
-    if (replicas.empty()) return refuse(code, "A partition's list of replicas is empty.");
+    TRY(check_replicas(image, replicas));
     if (replicas.size() != replication_factor) {
       return refuse(code, "A partition has {} replicas where the others have {}.", replicas.size(),
                     replication_factor);
-    }
-    for (const NodeId id : replicas) {
-      if (image.find_broker(id) == nullptr) return refuse(code, "Broker {} is not registered.", id);
-      if (std::ranges::count(replicas, id) > 1)
-        return refuse(code, "Broker {} is listed twice for one partition.", id);
     }
     if (std::ranges::none_of(replicas, [&](NodeId id) { return image.is_active(id); })) {
       return refuse(code, "All of a partition's replicas are fenced or shutting down.");

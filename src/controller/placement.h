@@ -13,6 +13,7 @@ Refusable<Placement> place_replicas(const Image& image, std::size_t partition_co
                                     std::size_t replication_factor);
 
 // For replicas that a user chose.
+Refusable<> check_replicas(const Image& image, const std::vector<NodeId>& replicas);
 Refusable<> check_placement(const Image& image, const Placement& placement,
                             std::size_t replication_factor);
 

@@ -3,9 +3,10 @@
 #include <map>
 
 #include "base/text.h"
-#include "controller/agreed_settings.h"
 #include "controller/configs.h"
+#include "controller/partition_change.h"
 #include "controller/placement.h"
+#include "protocol/internal_topics.h"
 #include "protocol/topic_name.h"
 
 namespace paceline {
@@ -16,11 +17,6 @@ constexpr std::int64_t most_new_partitions_per_request = 10'000;
 std::unexpected<Refusal> too_many_partitions() {
   return refuse(ErrorCode::policy_violation, "One request may create at most {} partitions.",
                 most_new_partitions_per_request);
-}
-
-std::unexpected<Refusal> unknown_topic(std::string_view name) {
-  return refuse(ErrorCode::unknown_topic_or_partition, "The topic {} does not exist.",
-                quoted(name));
 }
 
 std::unexpected<Refusal> named_twice() {
@@ -39,10 +35,7 @@ void for_each_distinct(const std::vector<Entry>& entries, KeyOf key_of, Visit vi
 }
 
 void add_partitions(Draft& draft, Topic topic, const Placement& placement) {
-  SettingLayers layers = draft.image().cluster_layers();
-  layers.topic = &topic.settings;
-  layers.replication_factor = placement.front().size();
-  const std::int32_t min_isr = effective_min_isr(layers);
+  const std::int32_t min_isr = effective_min_isr(draft.image(), topic, placement.front().size());
   for (const std::vector<NodeId>& replicas : placement) {
     PartitionRecord record{
         .id = {topic.id, topic.partition_count++}, .replicas = replicas, .min_isr = min_isr};
@@ -90,8 +83,14 @@ Refusable<Placement> chosen_placement(const Image& image,
 
 std::int64_t partition_count_of(const Image& image, const CreateTopicsRequest::Topic& wanted) {
   if (!wanted.assignments.empty()) return std::ssize(wanted.assignments);
-  return wanted.partition_count == -1 ? image.cluster_layers().number("num.partitions")
-                                      : wanted.partition_count;
+  if (wanted.partition_count != -1) return wanted.partition_count;
+  return image.cluster_layers().number(
+      is_internal_topic(wanted.name) ? "offsets.topic.num.partitions" : "num.partitions");
+}
+
+std::string_view factor_setting_of(const CreateTopicsRequest::Topic& wanted) {
+  return is_internal_topic(wanted.name) ? "offsets.topic.replication.factor"
+                                        : "default.replication.factor";
 }
 
 Refusable<Placement> automatic_placement(const Image& image,
@@ -106,9 +105,10 @@ Refusable<Placement> automatic_placement(const Image& image,
   }
   auto factor = static_cast<std::size_t>(wanted.replication_factor);
   if (wanted.replication_factor == -1) {
-    constexpr std::string_view setting = "default.replication.factor";
+    const std::string_view setting = factor_setting_of(wanted);
     factor = image.cluster_layers().size(setting);
-    if (image.cluster_layers().lookup(setting).source == ConfigSource::built_in) {
+    if (is_internal_topic(wanted.name) ||
+        image.cluster_layers().lookup(setting).source == ConfigSource::built_in) {
       factor = std::min(factor, image.broker_count());
     }
   }
@@ -120,11 +120,18 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
   const Image& image = draft.image();
   TRY(check_new_name(image, wanted.name));
   Topic topic{.name = wanted.name};
+  if (is_internal_topic(wanted.name)) {
+    topic.settings = {
+        {"cleanup.policy", "compact"},
+        {"compression.type", "producer"},
+        {"segment.bytes", std::string{image.cluster_layers().text("offsets.topic.segment.bytes")}}};
+  }
   for (const auto& [name, value] : wanted.configs) {
     if (!value)
       return refuse(ErrorCode::invalid_config, "The setting {} has no value.", quoted(name));
     topic.settings[name] = TRY(check_live_setting(ResourceType::topic, name, *value));
   }
+  TRY(check_together(image, topic));
   const Placement placement = TRY(wanted.assignments.empty() ? automatic_placement(image, wanted)
                                                              : chosen_placement(image, wanted));
   result.partition_count = static_cast<std::int32_t>(placement.size());
@@ -140,6 +147,10 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
   const Image& image = draft.image();
   const Topic* topic = image.find_topic(wanted.name);
   if (topic == nullptr) return unknown_topic(wanted.name);
+  if (is_internal_topic(topic->name)) {
+    return refuse(ErrorCode::invalid_partitions,
+                  "With more partitions in {}, groups would lose their offsets.", topic->name);
+  }
   if (wanted.count <= topic->partition_count) {
     return refuse(ErrorCode::invalid_partitions,
                   "The topic has {} partitions, and {} would not be an increase.",
@@ -148,7 +159,7 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
   const std::int64_t added = wanted.count - topic->partition_count;
   if (added > allowance) return too_many_partitions();
   allowance -= added;
-  const std::size_t factor = image.partition(*topic, 0).replicas.size();
+  const std::size_t factor = replication_factor_of(image.partition(*topic, 0));
   Placement placement;
   if (!wanted.assignments) {
     placement = TRY(place_replicas(image, static_cast<std::size_t>(added), factor));
@@ -175,6 +186,12 @@ Refusable<> delete_topic(Draft& draft, DeleteTopicsResponse::Topic& named) {
     return refuse(ErrorCode::unknown_topic_id, "No topic has the id {}.", named.id.to_string());
   named.name = topic->name;
   named.id = topic->id;
+  if (is_internal_topic(topic->name)) {
+    return refuse(
+        ErrorCode::invalid_request,
+        "{} holds every group's offsets, and cannot be deleted. Delete the groups instead.",
+        topic->name);
+  }
   draft.remove_topic(named.id);
   return {};
 }
@@ -185,8 +202,8 @@ bool wants_more_brokers(const Image& image, const CreateTopicsRequest& request) 
   std::int64_t active = 0;
   image.for_each_broker(
       [&](const BrokerRecord& broker) { active += broker.state == BrokerState::active ? 1 : 0; });
-  const std::int64_t by_default = image.cluster_layers().number("default.replication.factor");
   return std::ranges::any_of(request.topics, [&](const CreateTopicsRequest::Topic& topic) {
+    const std::int64_t by_default = image.cluster_layers().number(factor_setting_of(topic));
     return topic.assignments.empty() &&
            (topic.replication_factor == -1 ? by_default : topic.replication_factor) > active;
   });

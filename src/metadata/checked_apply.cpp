@@ -33,7 +33,7 @@ Result<> check_partitions(const Image& image, const MetadataDelta& delta) {
   for (const PartitionRecord& record : delta.partitions) {
     const Topic* topic = image.find_topic(record.id.topic);
     if (topic == nullptr || record.id.index < 0 || record.id.index >= topic->partition_count ||
-        record.replicas.empty()) {
+        record.replicas.size() <= record.adding.size()) {
       return failure("{} belongs to no topic, or has no replicas", image.name_of(record.id));
     }
   }
@@ -52,6 +52,8 @@ Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataInd
   if (delta.cluster) {
     TRY(check_numbers(delta.cluster->settings, find_node_setting));
     TRY(check_numbers(delta.cluster->agreed_settings, find_node_setting));
+    for (const auto& own : delta.cluster->broker_settings)
+      TRY(check_numbers(own.settings, find_node_setting));
   }
   for (const BrokerRecord& broker : delta.brokers) {
     if (broker.description.shard_count < 1)
@@ -66,7 +68,10 @@ Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataInd
     TRY(check_topic_record(image, topic));
     image.apply({.topics = {topic}}, index);
   }
-  image.apply({.cluster = delta.cluster, .brokers = delta.brokers, .partitions = delta.partitions},
+  image.apply({.cluster = delta.cluster,
+               .brokers = delta.brokers,
+               .partitions = delta.partitions,
+               .removed_brokers = delta.removed_brokers},
               index);
   TRY(check_partitions(image, delta));
   return image;

@@ -47,6 +47,12 @@ std::string_view explain(ChangeCause cause) {
       return "a replica's log or its directory failed";
     case ChangeCause::replica_recovered:
       return "a replica is sound again";
+    case ChangeCause::reassignment_started:
+      return "a reassignment began";
+    case ChangeCause::reassignment_cancelled:
+      return "a reassignment was cancelled";
+    case ChangeCause::records_deleted:
+      return "records were deleted on request";
   }
   return "a cause that this release does not know";
 }
@@ -63,11 +69,14 @@ std::string describe_change(const PartitionRecord& before, const PartitionRecord
     if (before.*list == after.*list) return;
     parts.push_back(fmt::format("{} [{}] -> [{}]", label, join(before.*list), join(after.*list)));
   };
+  compare("replicas", &PartitionRecord::replicas);
   compare("ISR", &PartitionRecord::isr);
   compare("ELR", &PartitionRecord::elr);
   compare("damaged", &PartitionRecord::damaged);
   compare("full", &PartitionRecord::full);
   compare("offline", &PartitionRecord::offline);
+  if (before.deleted_below != after.deleted_below)
+    parts.push_back(fmt::format("start {} -> {}", before.deleted_below, after.deleted_below));
   if (before.min_isr != after.min_isr)
     parts.push_back(fmt::format("min ISR {} -> {}", before.min_isr, after.min_isr));
   return fmt::format("{}: {}", parts.empty() ? "no change" : join(parts, ", "),

@@ -1,5 +1,7 @@
 #include "metadata/image.h"
 
+#include "base/ranges.h"
+
 namespace paceline {
 namespace {
 
@@ -53,15 +55,21 @@ void Image::for_each_partition(const std::function<void(const PartitionRecord&)>
   partitions_.for_each(visit);
 }
 
-SettingLayers Image::cluster_layers(const Properties* file) const {
-  return {.cluster = &cluster_->settings, .agreed = &cluster_->agreed_settings, .file = file};
+SettingLayers Image::cluster_layers() const {
+  return {.cluster = &cluster_->settings, .agreed = &cluster_->agreed_settings};
 }
 
-SettingLayers Image::topic_layers(const Topic& topic, const Properties* file) const {
-  SettingLayers layers = cluster_layers(file);
-  layers.topic = &topic.settings;
-  layers.replication_factor = partition(topic, 0).replicas.size();
+SettingLayers Image::broker_layers(NodeId broker, const Properties& file) const {
+  SettingLayers layers = cluster_layers();
+  layers.broker = find_in(cluster_->broker_settings, broker);
+  layers.file = &file;
   return layers;
+}
+
+SettingLayers Image::topic_layers(const Topic& topic, SettingLayers defaults) const {
+  defaults.topic = &topic.settings;
+  defaults.replication_factor = replication_factor_of(partition(topic, 0));
+  return defaults;
 }
 
 std::string Image::name_of(PartitionId id) const {
@@ -72,9 +80,12 @@ std::string Image::name_of(PartitionId id) const {
 void Image::apply(const MetadataDelta& delta, MetadataIndex index) {
   index_ = index;
   if (const auto& record = delta.cluster) {
-    cluster_ = std::make_shared<const Cluster>(
-        Cluster{*record, to_properties(record->settings), to_properties(record->agreed_settings)});
+    Cluster next{*record, to_properties(record->settings), to_properties(record->agreed_settings)};
+    for (const auto& [broker, settings] : record->broker_settings)
+      next.broker_settings[broker] = to_properties(settings);
+    cluster_ = std::make_shared<const Cluster>(std::move(next));
   }
+  for (const NodeId id : delta.removed_brokers) brokers_.erase(id);
   for (const BrokerRecord& broker : delta.brokers) brokers_.set(broker.description.id, broker);
   for (const Uuid id : delta.removed_topics) remove_topic(id);
   for (const TopicRecord& topic : delta.topics) {

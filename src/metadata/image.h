@@ -47,8 +47,12 @@ class Image {
   void for_each_partition(const std::function<void(const PartitionRecord&)>& visit) const;
 
   // These point into the image and `file`.
-  SettingLayers cluster_layers(const Properties* file = nullptr) const;
-  SettingLayers topic_layers(const Topic& topic, const Properties* file = nullptr) const;
+  SettingLayers cluster_layers() const;
+  SettingLayers broker_layers(NodeId broker, const Properties& file) const;
+  SettingLayers topic_layers(const Topic& topic) const {
+    return topic_layers(topic, cluster_layers());
+  }
+  SettingLayers topic_layers(const Topic& topic, SettingLayers defaults) const;
 
   // Such as "orders-3".
   std::string name_of(PartitionId id) const;
@@ -61,6 +65,7 @@ class Image {
     ClusterRecord record;
     Properties settings;
     Properties agreed_settings;
+    std::map<NodeId, Properties> broker_settings;
   };
 
   void remove_topic(Uuid id);
@@ -79,6 +84,15 @@ struct ImageUpdate {
   Image image;
   std::shared_ptr<const MetadataDelta> delta;
 };
+
+inline bool is_being_reassigned(const PartitionRecord& record) {
+  return !record.adding.empty() || !record.removing.empty();
+}
+
+// Replicas that are being added do not count yet.
+inline std::size_t replication_factor_of(const PartitionRecord& record) {
+  return record.replicas.size() - record.adding.size();
+}
 
 Properties to_properties(const std::vector<Property>& list);
 std::vector<Property> to_list(const Properties& properties);

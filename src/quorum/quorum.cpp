@@ -150,10 +150,33 @@ void Quorum::on_raft_message(NodeId from, RaftMessage message) {
       (message.vote_request && !log_.voter.may_vote))
     return;
   if (message.append_request && !log_.voter.may_vote) earn_vote(*message.append_request);
+  if (const auto& reply = message.append_reply;
+      reply && reply->rejected == 0 && reply->last_index <= log_.last_index()) {
+    QuorumMember& follower = followers_[from];
+    follower.log_end = reply->last_index + 1;
+    follower.last_fetch = loop_.wall_time();
+    if (reply->last_index >= core_->commit_index()) follower.last_caught_up = follower.last_fetch;
+  }
   core_->receive(from, std::move(message), loop_.now());
   // A new leader must not judge its followers by the hurried timeout.
   core_->set_election_timeout(election_timeout());
   after_step();
+}
+
+DescribeQuorumResponse::Topic::Partition Quorum::describe() const {
+  DescribeQuorumResponse::Topic::Partition state{
+      .leader = settings_.id,
+      .leader_epoch = static_cast<std::int32_t>(log_.voter.term),
+      .high_watermark = applied_ + 1};
+  const Timestamp now = loop_.wall_time();
+  for (const auto& [node, disk] : log_.voter.founders) {
+    const QuorumMember* heard = find_in(followers_, node);
+    QuorumMember& voter = state.voters.emplace_back(heard != nullptr ? *heard : QuorumMember{});
+    if (node == settings_.id)
+      voter = {.log_end = log_.last_index() + 1, .last_fetch = now, .last_caught_up = now};
+    voter.id = node;
+  }
+  return state;
 }
 
 // Holding an entry that this leader has committed in its own term, we hold all that was committed

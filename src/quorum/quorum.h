@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/logger.h"
+#include "protocol/describe_quorum.h"
 #include "quorum/quorum_file.h"
 #include "quorum/raft_core.h"
 #include "quorum/voter_links.h"
@@ -32,6 +33,9 @@ class Quorum final : private VoterLinksHandler {
 
   // Only while leading. It is committed, or else leadership ends.
   void propose(const Bytes& command);
+
+  // Only while leading. Log ends are exclusive, as Kafka's are.
+  DescribeQuorumResponse::Topic::Partition describe() const;
 
  private:
   std::optional<std::string> cluster_id() const override { return handler_.cluster_id(); }
@@ -71,7 +75,8 @@ class Quorum final : private VoterLinksHandler {
   std::shared_ptr<QuorumFile> file_;
   std::optional<VoterLinks> links_;
   std::map<NodeId, VoterStatus> statuses_;
-  std::optional<RaftCore> core_;  // Empty until the cluster has formed.
+  std::map<NodeId, QuorumMember> followers_;  // As they last answered. Only for showing.
+  std::optional<RaftCore> core_;              // Empty until the cluster has formed.
   bool wants_new_core_ = false;
 
   std::int64_t applied_ = 0;

@@ -64,6 +64,11 @@ std::optional<std::int64_t> PartitionLeader::records_behind(NodeId follower) con
   return log_.end - found->log->end;
 }
 
+std::optional<LogProgress> PartitionLeader::log_of(NodeId follower) const {
+  const auto found = std::ranges::find(followers_, follower, &Follower::id);
+  return found == followers_.end() || found->silent_since ? std::nullopt : found->log;
+}
+
 void PartitionLeader::on_record(const PartitionRecord& record) {
   INVARIANT(record.leader_epoch == epoch() && record.epoch >= record_.epoch &&
                 record.replicas == record_.replicas,

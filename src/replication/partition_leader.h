@@ -9,6 +9,7 @@ namespace paceline {
 struct LogProgress {
   Offset end{};
   Offset flushed_end{};
+  Offset start{};
 
   // How much of the log counts towards a commit, given the topic's flush.messages.
   Offset safe_end(std::int64_t flush_records) const {
@@ -50,6 +51,9 @@ class PartitionLeader {
 
   // How many records a follower lacks, if we have heard from it.
   std::optional<std::int64_t> records_behind(NodeId follower) const;
+
+  // The log of a follower that is attached.
+  std::optional<LogProgress> log_of(NodeId follower) const;
 
   void on_record(const PartitionRecord& record);
   void on_flush_records(std::int64_t flush_records) { flush_records_ = flush_records; }
