@@ -1,0 +1,81 @@
+#pragma once
+
+#include "base/callback.h"
+#include "coordinator/group_entry.h"
+#include "coordinator/group_settings.h"
+#include "metadata/image.h"
+
+namespace paceline {
+
+struct Caller {
+  std::int16_t version = 0;
+  std::string client_id;
+  std::string host;
+};
+
+template <typename Response>
+using Answer = Callback<Refusable<Response>>;
+
+// What is the same for all the groups of a shard. Whoever owns it keeps it up to date.
+struct GroupWorld {
+  const Image& image;
+  GroupSettings settings;
+  Random random;
+  std::size_t most_bytes;
+  std::size_t bytes_used = 0;
+  std::uint64_t topics_version = 1;  // Rises when a topic is created, grown or deleted.
+  Instant now;
+  Timestamp wall_time{};
+};
+
+// What the memory of a map's node and of an empty string or two comes to.
+inline constexpr std::size_t bytes_per_node = 128;
+
+// Keeps a group's members within what one record can hold.
+inline constexpr std::size_t most_member_bytes_per_group = 32 * mib;
+
+// One event of one group, and its effects. The replies go out only once the entries, and all the
+// group's earlier ones, are committed.
+struct GroupStep {
+  // Gets `none` then, or else the reason why that will not be known.
+  using HeldReply = Callback<ErrorCode>;
+
+  GroupWorld& world;
+  const std::string& group;
+  std::size_t room = 0;  // How many more bytes its members may take.
+
+  std::vector<GroupEntry> entries;
+  std::vector<HeldReply> replies;
+  std::optional<Instant> wake;
+
+  template <typename Key, typename Value>
+  void write(EntryType type, const Key& key, const Value& value) {
+    erase(type, key);
+    const Encoding encoding = value_encoding(type);
+    entries.back().value = encode_numbered(encoding.version, value, encoding);
+  }
+
+  template <typename Key>
+  void erase(EntryType type, const Key& key) {
+    entries.push_back({encode_numbered(raw(type), key, key_encoding)});
+  }
+
+  template <typename Response>
+  void reply(Answer<Response> answer, std::type_identity_t<Refusable<Response>> outcome) {
+    if (!answer) return;
+    replies.emplace_back(
+        [answer = std::move(answer), outcome = std::move(outcome)](ErrorCode error) mutable {
+          answer(error == ErrorCode::none ? std::move(outcome) : std::unexpected(Refusal{error}));
+        });
+  }
+
+  Instant wake_after(Duration delay) {
+    wake_by(world.now + delay);
+    return world.now + delay;
+  }
+  void wake_by(Instant deadline) { wake = std::min(wake.value_or(deadline), deadline); }
+};
+
+inline std::unexpected<Refusal> refusal(ErrorCode code) { return std::unexpected(Refusal{code}); }
+
+}  // namespace paceline

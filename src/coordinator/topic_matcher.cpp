@@ -1,0 +1,42 @@
+#include "coordinator/topic_matcher.h"
+
+#include <re2/re2.h>
+
+namespace paceline {
+namespace {
+
+RE2::Options pattern_options() {
+  RE2::Options options{RE2::Quiet};
+  options.set_max_mem(2 * mib);
+  return options;
+}
+
+}  // namespace
+
+Refusable<> TopicMatcher::check(const std::string& pattern) {
+  const RE2 expression(pattern, pattern_options());
+  if (expression.ok()) return {};
+  return refuse(ErrorCode::invalid_regular_expression, "{} is not a regular expression: {}.",
+                quoted(pattern), quoted(expression.error()));
+}
+
+const std::vector<Uuid>& TopicMatcher::topics_matching(const std::string& pattern,
+                                                       const GroupWorld& world) {
+  Matches& matches = by_pattern_[pattern];
+  matches.is_used = true;
+  if (std::exchange(matches.topics_version, world.topics_version) != world.topics_version) {
+    const RE2 expression(pattern, pattern_options());
+    matches.topics.clear();
+    world.image.for_each_topic([&](const Topic& topic) {
+      if (RE2::FullMatch(topic.name, expression)) matches.topics.push_back(topic.id);
+    });
+  }
+  return matches.topics;
+}
+
+void TopicMatcher::forget_unused() {
+  std::erase_if(by_pattern_, [](const auto& entry) { return !entry.second.is_used; });
+  for (auto& [pattern, matches] : by_pattern_) matches.is_used = false;
+}
+
+}  // namespace paceline
