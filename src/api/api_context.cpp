@@ -13,7 +13,11 @@ ApiContext::ApiContext(const NodeSettings& node_settings, Logger& log,
       index(own_index),
       controller(gateway),
       producer_ids(loop(), gateway),
-      max_fetch_bytes(std::min(settings.layers().size("fetch.max.bytes"), 1024 * mib)) {}
+      max_fetch_bytes(std::min(settings.layers().size("fetch.max.bytes"), 1024 * mib)),
+      followers_serve(!settings.layers().text("replica.selector.class").empty()),
+      fetch_sessions{.slots = (settings.layers().size("max.incremental.fetch.session.cache.slots") +
+                               shards.size() - 1) /
+                              shards.size()} {}
 
 std::expected<Route, ErrorCode> route(const ApiContext& context, const Topic* topic,
                                       std::int32_t index, bool by_id) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/controller_gateway.h"
+#include "api/fetch_session.h"
 #include "api/producer_ids.h"
 #include "shard/shard.h"
 
@@ -19,6 +20,8 @@ struct ApiContext {
   ProducerIds producer_ids;
   std::uint64_t next_ticket = 0;
   const std::size_t max_fetch_bytes;
+  const bool followers_serve;
+  FetchSessionBudget fetch_sessions;
 
   Shard& shard() const { return *shards[index]; }
   Loop& loop() const { return shard().loop(); }
@@ -31,6 +34,17 @@ struct ApiContext {
     Shard& other = *shards[target];
     if (target == index) return task(other);
     other.loop().post([&other, task = std::move(task)]() mutable { task(other); });
+  }
+
+  // Lets another shard call `done`, which then runs here.
+  template <typename Answer>
+  Callback<Answer> reply_from(std::size_t target, Callback<Answer> done) const {
+    if (target == index) return done;
+    return [&home = loop(), done = std::move(done)](Answer answer) mutable {
+      home.post([done = std::move(done), answer = std::move(answer)]() mutable {
+        done(std::move(answer));
+      });
+    };
   }
 };
 

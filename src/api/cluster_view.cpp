@@ -49,4 +49,15 @@ LeaderHint hint_leader(const Image& image, PartitionId partition, std::string_vi
   return {record->leader, record->leader_epoch};
 }
 
+std::optional<NodeId> nearer_replica(const Image& image, PartitionId partition,
+                                     const std::string& rack) {
+  const PartitionRecord& record = *image.find_partition(partition);
+  const auto is_near = [&](NodeId id) { return image.find_broker(id)->description.rack == rack; };
+  if (rack.empty() || !record.leader || is_near(*record.leader)) return std::nullopt;
+  for (const NodeId id : without(record.isr, record.damaged)) {
+    if (is_near(id) && image.find_broker(id)->health != BrokerHealth::stalled) return id;
+  }
+  return std::nullopt;
+}
+
 }  // namespace paceline

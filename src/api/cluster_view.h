@@ -10,6 +10,7 @@ namespace paceline {
 // Kafka's bit for each operation that applies to the resource. Nothing is forbidden to anyone.
 inline constexpr std::int32_t all_topic_operations = 0b0'1101'1111'1000;
 inline constexpr std::int32_t all_cluster_operations = 0b1'1111'1010'0000;
+inline constexpr std::int32_t all_group_operations = 0b0'1101'0100'1000;
 
 std::optional<BrokerAddress> address_of(const BrokerRecord& broker, std::string_view listener);
 
@@ -26,5 +27,9 @@ std::vector<NodeId> offline_replicas(const Image& image, const PartitionRecord& 
 // Adds the leader's address to `addresses`, once.
 LeaderHint hint_leader(const Image& image, PartitionId partition, std::string_view listener,
                        std::vector<BrokerAddress>& addresses);
+
+// A sound, in-sync follower in the client's rack, unless the leader is there too.
+std::optional<NodeId> nearer_replica(const Image& image, PartitionId partition,
+                                     const std::string& rack);
 
 }  // namespace paceline

@@ -62,7 +62,8 @@ bool Connection::may_start(const Bytes& frame) const {
 
 Result<> Connection::start(const Bytes& frame) {
   Reader in(frame, {}, most_elements_per_request);
-  const RequestHeader header = read_request_header(in);
+  RequestHeader header = read_request_header(in);
+  client_id_ = std::move(header.client_id).value_or("");
   if (const Result<> read = in.status(); !read)
     return failure("malformed request header: {}", read.error().message);
   const ServedApi* api = find_served_api(header.api_key);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "api/fetch_session.h"
+
 #include <deque>
 
 #include "api/api_context.h"
@@ -60,6 +62,8 @@ class Connection final : private ChannelHandler {
 
   std::optional<Bytes> next_request_;  // Read, and waiting its turn. Reading is paused meanwhile.
   std::deque<Slot> slots_;
+  std::string client_id_;  // In the latest request.
+  std::unique_ptr<FetchSession> fetch_session_;
   std::uint64_t first_sequence_ = 0;
   std::size_t bytes_in_flight_ = 0;
   bool closing_ = false;

@@ -18,7 +18,7 @@ void add_settings(const ApiContext& context, const CreateTopicsRequest& request,
   }
   for (auto& result : response.topics) {
     if (result.error != ErrorCode::none) continue;
-    SettingLayers layers = context.image().cluster_layers(&context.settings.file.effective);
+    SettingLayers layers = context.shard().live_settings();
     layers.topic = &own_settings[result.name];
     layers.replication_factor = static_cast<std::size_t>(result.replication_factor);
     auto& configs = result.configs.emplace();

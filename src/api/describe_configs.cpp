@@ -13,13 +13,12 @@ using Wanted = DescribeConfigsRequest::Resource;
 using ResourceResult = DescribeConfigsResponse::Resource;
 
 Refusable<SettingLayers> layers_of(const ApiContext& context, const Wanted& wanted) {
-  const Properties* file = &context.settings.file.effective;
+  SettingLayers defaults = context.shard().live_settings();
   if (wanted.type == ResourceType::topic) {
     TRY(check_topic_name(wanted.name));
     if (const Topic* topic = context.image().find_topic(wanted.name))
-      return context.image().topic_layers(*topic, file);
-    return refuse(ErrorCode::unknown_topic_or_partition, "The topic {} does not exist.",
-                  quoted(wanted.name));
+      return context.image().topic_layers(*topic, defaults);
+    return unknown_topic(wanted.name);
   }
   if (wanted.type != ResourceType::broker) {
     return refuse(ErrorCode::invalid_request, "Resources of type {} have no settings here.",
@@ -29,7 +28,8 @@ Refusable<SettingLayers> layers_of(const ApiContext& context, const Wanted& want
     return refuse(ErrorCode::invalid_request, "This is broker {}, which cannot describe broker {}.",
                   context.settings.id, quoted(wanted.name));
   }
-  return context.image().cluster_layers(file);
+  if (wanted.name.empty()) defaults.broker = nullptr;
+  return defaults;
 }
 
 void describe(const DescribeConfigsRequest& request, const Wanted& wanted,
@@ -46,7 +46,7 @@ void describe(const DescribeConfigsRequest& request, const Wanted& wanted,
 
     ResourceResult::Config config{.name = std::string{name},
                                   .value = std::string{value.value},
-                                  .read_only = setting.topic_name.empty(),
+                                  .read_only = !setting.is_live(),
                                   .source = value.source,
                                   .type = raw(setting.type)};
     if (request.include_documentation) config.documentation = setting.meaning;

@@ -3,6 +3,7 @@
 #include "api/cluster_view.h"
 #include "api/handlers.h"
 #include "protocol/describe_topic_partitions.h"
+#include "protocol/internal_topics.h"
 #include "protocol/topic_name.h"
 
 namespace paceline {
@@ -41,12 +42,17 @@ void handle(ApiContext& context, const DescribeTopicPartitionsRequest& request,
     if (room == 0) {
       response.next_cursor = {*name, 0};
     } else if (topic == nullptr) {
-      response.topics.push_back({check_topic_name(*name) ? ErrorCode::unknown_topic_or_partition
-                                                         : ErrorCode::invalid_topic_exception,
-                                 *name});
+      response.topics.push_back({.error = check_topic_name(*name)
+                                              ? ErrorCode::unknown_topic_or_partition
+                                              : ErrorCode::invalid_topic_exception,
+                                 .name = *name,
+                                 .authorized_operations = all_topic_operations});
     } else {
-      auto& result = response.topics.emplace_back(DescribedTopic{
-          .name = *name, .id = topic->id, .authorized_operations = all_topic_operations});
+      auto& result = response.topics.emplace_back(
+          DescribedTopic{.name = *name,
+                         .id = topic->id,
+                         .is_internal = is_internal_topic(*name),
+                         .authorized_operations = all_topic_operations});
       std::int32_t index = *name == start.topic ? start.index : 0;
       for (; index < topic->partition_count && room > 0; ++index, --room)
         result.partitions.push_back(describe(image, image.partition(*topic, index)));

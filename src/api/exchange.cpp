@@ -14,6 +14,17 @@ Exchange::Exchange(Connection& connection, std::uint64_t sequence, const ApiInfo
       correlation_id_(header.correlation_id),
       listener_(&connection.listener_.name) {}
 
+const std::string& Exchange::client_id() const { return connection_->client_id_; }
+
+std::string Exchange::client_host() const {
+  const std::string address = connection_->channel_.peer_name();
+  return "/" + address.substr(0, address.rfind(':'));
+}
+
+std::unique_ptr<FetchSession>& Exchange::fetch_session() const {
+  return connection_->fetch_session_;
+}
+
 void Exchange::then_close() const {
   if (!alive_.expired()) connection_->slot(sequence_).then_close = true;
 }

@@ -6,6 +6,7 @@
 namespace paceline {
 
 class Connection;
+class FetchSession;
 
 // One request's circumstances, and the way back to its client. Exactly one of the ways to finish
 // must be used, on the connection's loop; if the client has gone by then, nothing happens.
@@ -16,6 +17,11 @@ class Exchange {
 
   std::int16_t version() const { return version_; }
   const std::string& listener() const { return *listener_; }
+
+  // These three are for the handler's own call, and not for later.
+  const std::string& client_id() const;
+  std::string client_host() const;
+  std::unique_ptr<FetchSession>& fetch_session() const;
 
   template <typename Response>
   void reply(const Response& response) const {

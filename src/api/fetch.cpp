@@ -8,6 +8,7 @@ namespace {
 
 using FetchedPartition = FetchResponse::Topic::Partition;
 
+constexpr std::int16_t first_fetch_from_followers = 11;
 constexpr std::int16_t first_fetch_with_ids = 13;
 
 // While a request waits behind this one, we do not read, and so cannot see that the client has
@@ -19,9 +20,13 @@ constexpr Duration longest_fetch_wait = 30s;
 // watermark.
 class PendingFetch {
  public:
-  PendingFetch(ApiContext& context, const FetchRequest& request, const Exchange& exchange)
+  // The session may be null. It lasts, since the connection starts nothing else meanwhile.
+  PendingFetch(ApiContext& context, const FetchRequest& request, const Exchange& exchange,
+               FetchSession* session)
       : context_(context),
         exchange_(exchange),
+        session_(session),
+        is_incremental_(request.session_epoch > 0),
         min_bytes_(static_cast<std::size_t>(std::max(request.min_bytes, 0))),
         max_bytes_(std::min(static_cast<std::size_t>(std::max(request.max_bytes, 0)),
                             context.max_fetch_bytes)),
@@ -32,7 +37,9 @@ class PendingFetch {
         }) {
     if (!out_of_time_)
       deadline_.arm(std::min(from_millis(request.max_wait_ms), longest_fetch_wait));
-    for (const auto& topic : request.topics) plan(topic, request.isolation_level != 0);
+    const auto remembered =
+        is_incremental_ ? session->topics() : std::vector<FetchRequest::Topic>{};
+    for (const auto& topic : is_incremental_ ? remembered : request.topics) plan(topic, request);
   }
   ~PendingFetch() { stop_watching(); }
 
@@ -50,7 +57,9 @@ class PendingFetch {
   }
 
  private:
-  void plan(const FetchRequest::Topic& wanted, bool read_committed) {
+  void plan(const FetchRequest::Topic& wanted, const FetchRequest& request) {
+    const bool follower_may_serve =
+        context_.followers_serve && exchange_.version() >= first_fetch_from_followers;
     const bool by_id = exchange_.version() >= first_fetch_with_ids;
     const Topic* topic =
         by_id ? context_.image().find_topic(wanted.id) : context_.image().find_topic(wanted.name);
@@ -58,15 +67,21 @@ class PendingFetch {
         response_.topics.emplace_back(FetchResponse::Topic{wanted.name, wanted.id}).partitions;
     for (const auto& partition : wanted.partitions) {
       FetchedPartition& result = results.emplace_back(FetchedPartition{.index = partition.index});
-      if (read_committed) result.aborted.emplace();
+      if (request.isolation_level != 0) result.aborted.emplace();
       if (const auto target = route(context_, topic, partition.index, by_id)) {
         const auto max_bytes = static_cast<std::size_t>(std::max(partition.max_bytes, 0));
         queries_.emplace_back(
             target->shard,
-            ReadQuery{
-                {target->partition, partition.current_leader_epoch}, partition.offset, max_bytes});
+            ReadQuery{{target->partition, partition.current_leader_epoch},
+                      partition.offset,
+                      max_bytes,
+                      follower_may_serve,
+                      follower_may_serve
+                          ? nearer_replica(context_.image(), target->partition, request.rack)
+                          : std::nullopt});
       } else {
         result.error = target.error();
+        result.aborted.emplace();
         has_error_ = true;
       }
     }
@@ -83,7 +98,7 @@ class PendingFetch {
         answer.records = {};
       total += answer.records.size();
       has_error_ |= answer.error != ErrorCode::none;
-      more_is_ready |= answer.stopped_early;
+      more_is_ready |= answer.stopped_early || answer.nearer_replica;
     }
     if (out_of_time_ || has_error_ || more_is_ready || total >= min_bytes_ || answers.empty())
       return reply(answers);
@@ -131,6 +146,7 @@ class PendingFetch {
       result.error = answer.error;
       result.high_watermark = result.last_stable = answer.high_watermark;
       result.log_start = answer.log_start;
+      result.preferred_replica = answer.nearer_replica;
       result.records = std::move(answer.records);
       if (result.error == ErrorCode::not_leader_or_follower ||
           result.error == ErrorCode::fenced_leader_epoch) {
@@ -138,11 +154,14 @@ class PendingFetch {
                                             response_.leader_addresses);
       }
     });
+    if (session_ != nullptr) session_->finish(response_, is_incremental_);
     exchange_.reply(response_);
   }
 
   ApiContext& context_;
   Exchange exchange_;
+  FetchSession* session_;
+  bool is_incremental_;
   std::size_t min_bytes_;
   std::size_t max_bytes_;
   bool out_of_time_;
@@ -158,10 +177,25 @@ class PendingFetch {
 }  // namespace
 
 void handle(ApiContext& context, const FetchRequest& request, const Exchange& exchange) {
-  // We open no sessions, which the protocol allows, so none can be continued.
-  if (request.session_epoch > 0)
-    return exchange.reply(FetchResponse{.error = ErrorCode::fetch_session_id_not_found});
-  const auto fetch = std::make_shared<PendingFetch>(context, request, exchange);
+  const bool by_id = exchange.version() >= first_fetch_with_ids;
+  std::unique_ptr<FetchSession>& session = exchange.fetch_session();
+  const bool names_ours = session && session->id() == request.session_id;
+  if (request.session_epoch > 0 || request.session_epoch < -1) {
+    const ErrorCode error =
+        names_ours ? session->update(request, by_id) : ErrorCode::fetch_session_id_not_found;
+    if (error == ErrorCode::fetch_session_id_not_found && names_ours) session.reset();
+    if (error != ErrorCode::none) return exchange.reply(FetchResponse{.error = error});
+    if (session->is_empty()) {
+      session.reset();
+      return exchange.reply(FetchResponse{});
+    }
+  } else {
+    if (names_ours || request.session_epoch == 0) session.reset();
+    if (request.session_epoch == 0)
+      session = FetchSession::open(context.fetch_sessions, request, by_id);
+  }
+  const auto fetch = std::make_shared<PendingFetch>(
+      context, request, exchange, request.session_epoch >= 0 ? session.get() : nullptr);
   exchange.hold(fetch);
   fetch->read();
 }

@@ -12,6 +12,9 @@ inline Duration call_timeout(std::int32_t requested_millis) {
   return std::clamp<Duration>(from_millis(requested_millis), 5s, 5min);
 }
 
+// For requests that carry no timeout. It is within the 30 s that clients wait by default.
+inline constexpr Duration untimed_call_timeout = 20s;
+
 inline Refusal controller_timeout() {
   return {ErrorCode::request_timed_out,
           "No controller answered in time. The change may still happen."};
@@ -39,14 +42,12 @@ Response timed_out(const Request& request) {
 
 template <typename Request>
 void forward_alteration(ApiContext& context, const Request& request, const Exchange& exchange) {
-  // These requests carry no timeout. This is within the 30 s that clients wait by default.
-  constexpr Duration timeout = 20s;
   typename Request::Response late;
   for (const auto& wanted : request.resources) {
     late.resources.push_back({.type = wanted.type, .name = wanted.name});
     set_refusal(late.resources.back(), controller_timeout());
   }
-  forward(context, request, exchange, timeout, std::move(late));
+  forward(context, request, exchange, untimed_call_timeout, std::move(late));
 }
 
 }  // namespace paceline

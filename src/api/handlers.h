@@ -8,43 +8,88 @@
 namespace paceline {
 
 struct AlterConfigsRequest;
+struct AlterPartitionReassignmentsRequest;
 struct ApiVersionsRequest;
+struct ConsumerGroupDescribeRequest;
+struct ConsumerGroupHeartbeatRequest;
 struct CreatePartitionsRequest;
 struct CreateTopicsRequest;
+struct DeleteGroupsRequest;
+struct DeleteRecordsRequest;
 struct DeleteTopicsRequest;
 struct DescribeClusterRequest;
 struct DescribeConfigsRequest;
+struct DescribeGroupsRequest;
+struct DescribeLogDirsRequest;
+struct DescribeProducersRequest;
+struct DescribeQuorumRequest;
 struct DescribeTopicPartitionsRequest;
 struct ElectLeadersRequest;
 struct FetchRequest;
 struct FindCoordinatorRequest;
+struct HeartbeatRequest;
 struct IncrementalAlterConfigsRequest;
 struct InitProducerIdRequest;
+struct JoinGroupRequest;
+struct LeaveGroupRequest;
+struct ListConfigResourcesRequest;
+struct ListGroupsRequest;
 struct ListOffsetsRequest;
+struct ListPartitionReassignmentsRequest;
 struct MetadataRequest;
+struct OffsetCommitRequest;
+struct OffsetDeleteRequest;
+struct OffsetFetchRequest;
 struct OffsetForLeaderEpochRequest;
 struct ProduceRequest;
+struct SyncGroupRequest;
+struct UnregisterBrokerRequest;
 
 void handle(ApiContext& context, const AlterConfigsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const AlterPartitionReassignmentsRequest& request,
+            const Exchange& exchange);
 void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const ConsumerGroupDescribeRequest& request,
+            const Exchange& exchange);
+void handle(ApiContext& context, const ConsumerGroupHeartbeatRequest& request,
+            const Exchange& exchange);
 void handle(ApiContext& context, const CreatePartitionsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const CreateTopicsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DeleteGroupsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DeleteRecordsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const DeleteTopicsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const DescribeClusterRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const DescribeConfigsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeGroupsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeLogDirsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeProducersRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeQuorumRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const DescribeTopicPartitionsRequest& request,
             const Exchange& exchange);
 void handle(ApiContext& context, const ElectLeadersRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const FetchRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const FindCoordinatorRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const HeartbeatRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const IncrementalAlterConfigsRequest& request,
             const Exchange& exchange);
 void handle(ApiContext& context, const InitProducerIdRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const JoinGroupRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const LeaveGroupRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const ListConfigResourcesRequest& request,
+            const Exchange& exchange);
+void handle(ApiContext& context, const ListGroupsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const ListOffsetsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const ListPartitionReassignmentsRequest& request,
+            const Exchange& exchange);
 void handle(ApiContext& context, const MetadataRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const OffsetCommitRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const OffsetDeleteRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const OffsetFetchRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const OffsetForLeaderEpochRequest& request,
             const Exchange& exchange);
 void handle(ApiContext& context, const ProduceRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const SyncGroupRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const UnregisterBrokerRequest& request, const Exchange& exchange);
 
 // Answers in the oldest format, so that the client can try again with a version that we speak.
 void reject_api_versions(const Exchange& exchange);

@@ -1,9 +1,11 @@
 #include <set>
 
+#include "api/after_failover.h"
 #include "api/cluster_view.h"
 #include "api/handlers.h"
 #include "base/ranges.h"
 #include "protocol/create_topics.h"
+#include "protocol/internal_topics.h"
 #include "protocol/metadata.h"
 #include "protocol/topic_name.h"
 
@@ -38,7 +40,8 @@ CreateTopicsRequest topics_to_create(const ApiContext& context, const MetadataRe
 }
 
 TopicResult describe(const Image& image, const Topic& topic, bool with_operations) {
-  TopicResult result{.name = topic.name, .id = topic.id};
+  TopicResult result{
+      .name = topic.name, .id = topic.id, .is_internal = is_internal_topic(topic.name)};
   if (with_operations) result.authorized_operations = all_topic_operations;
   result.partitions.reserve(static_cast<std::size_t>(topic.partition_count));
   for (std::int32_t index = 0; index < topic.partition_count; ++index) {
@@ -85,45 +88,15 @@ MetadataResponse answer(const ApiContext& context, const MetadataRequest& reques
   return response;
 }
 
-// A client asks the moment that it loses a leader, which is a few milliseconds before there is a
-// new one. Told of the dead leader, it would not ask again for a second or more, so the answer
-// waits.
-class AnswerAfterFailover {
- public:
-  AnswerAfterFailover(const ApiContext& context, MetadataRequest request, Exchange exchange)
-      : context_(context),
-        request_(std::move(request)),
-        exchange_(std::move(exchange)),
-        deadline_(context.loop().now() + 1s),
-        check_(context.loop(), [this] { check(); }) {
-    // The request and the news of the death race each other here, so the news gets a head start.
-    if (context.image().broker_count() > 1) {
-      check_.arm(5ms);
-    } else {
-      check();
-    }
-  }
-
- private:
-  void check() {
-    if (context_.shard().expects_failover() && context_.loop().now() < deadline_)
-      return check_.arm(2ms);
-    exchange_.reply(answer(context_, request_, exchange_, {}));
-  }
-
-  const ApiContext& context_;
-  MetadataRequest request_;
-  Exchange exchange_;
-  Instant deadline_;  // A stream that keeps breaking must not hold it for ever.
-  Timer check_;
-};
-
 }  // namespace
 
 void handle(ApiContext& context, const MetadataRequest& request, const Exchange& exchange) {
   CreateTopicsRequest creation = topics_to_create(context, request);
-  if (creation.topics.empty())
-    return exchange.hold(std::make_shared<AnswerAfterFailover>(context, request, exchange));
+  if (creation.topics.empty()) {
+    return exchange.hold(std::make_shared<AfterFailover>(context, [&context, request, exchange] {
+      exchange.reply(answer(context, request, exchange, {}));
+    }));
+  }
   context.controller.call(
       context.loop(), creation, creation_timeout,
       [&context, request, exchange](const std::optional<CreateTopicsResponse>& created) {

@@ -2,6 +2,7 @@
 #include "api/cluster_view.h"
 #include "api/handlers.h"
 #include "api/scatter.h"
+#include "protocol/internal_topics.h"
 
 namespace paceline {
 namespace {
@@ -83,6 +84,9 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
       const auto target = route(context, topic, partition.index, by_id);
       if (!target) {
         result.error = target.error();
+      } else if (is_internal_topic(topic->name)) {
+        set_refusal(result, {ErrorCode::invalid_topic_exception,
+                             "Only brokers may write to an internal topic."});
       } else if (auto append = prepare(request, partition, exchange.version())) {
         writes.add(target->shard, {target->partition, std::move(*append)});
         targets.push_back(target->partition);

@@ -64,15 +64,9 @@ class Scatter {
 
   template <typename Ask>
   static void send(const ApiContext& context, Share& share, Ask ask, Answers done) {
-    if (share.shard != context.index) {
-      done = [&home = context.loop(), done = std::move(done)](std::vector<Answer> answers) mutable {
-        home.post([done = std::move(done), answers = std::move(answers)]() mutable {
-          done(std::move(answers));
-        });
-      };
-    }
     context.on_shard(share.shard, [ask, queries = std::move(share.queries),
-                                   done = std::move(done)](Shard& shard) mutable {
+                                   done = context.reply_from(share.shard, std::move(done))](
+                                      Shard& shard) mutable {
       ask(shard, std::move(queries), std::move(done));
     });
   }
@@ -80,6 +74,23 @@ class Scatter {
   absl::InlinedVector<Share, 2> shares_;
   std::size_t count_ = 0;
 };
+
+// `ask(shard, answer)` runs on each shard.
+template <typename Answer, typename Ask>
+void ask_every_shard(const ApiContext& context, Ask ask, Callback<std::vector<Answer>> done) {
+  const auto answers = std::make_shared<std::vector<Answer>>(context.shards.size());
+  const Join all([answers, done = std::move(done)]() mutable { done(std::move(*answers)); });
+  for (std::size_t index = 0; index < answers->size(); ++index) {
+    Callback<Answer> keep = [&slot = (*answers)[index],
+                             finished = all.branch()](Answer answer) mutable {
+      slot = std::move(answer);
+      finished();
+    };
+    context.on_shard(index, [ask, keep = context.reply_from(index, std::move(keep))](
+                                Shard& shard) mutable { ask(shard, std::move(keep)); });
+  }
+  all.seal();
+}
 
 // Visits, in order, the partitions of a response that have no error yet, each with its answer.
 template <typename Response, typename Answer, typename Fill>

@@ -1,8 +1,10 @@
 #include "node/active_controller.h"
 
+#include "controller/agreed_settings.h"
 #include "controller/elections.h"
 #include "controller/isr_proposals.h"
 #include "controller/membership.h"
+#include "controller/reassignments.h"
 #include "protocol/writer.h"
 
 namespace paceline {
@@ -108,6 +110,7 @@ Task ActiveController::keep_house(Draft& draft) {
   for (const auto& [partition, entry] : std::exchange(proposals_, {}))
     decide_isr_proposal(draft, entry.first, entry.second);
   log_comparison_.elect(draft, setup_.loop.now());
+  grow_internal_topics(draft);
   if (log_comparison_.is_waiting() || handovers_.is_waiting()) keep_house_again_.arm_within(1s);
   // A replica that has just joined or been elected may be the one that a leader in trouble needs.
   wants_housekeeping_ = !draft.empty() && handovers_.is_waiting();
@@ -174,6 +177,8 @@ void ActiveController::release_held_calls() {
       Task answer = [body = held.call.decide(draft), done = std::move(held.done)]() mutable {
         done(std::move(body));
       };
+      if (!draft.delta().removed_brokers.empty())
+        settle_agreed_settings(draft, setup_.settings.file.effective);
       if (draft.empty() || !held.call.is_seen_by_clients) return answer;
       return [this, answer = std::move(answer)]() mutable {
         spreading_.push_back({setup_.image.index(), setup_.loop.now() + longest_wait_for_brokers,

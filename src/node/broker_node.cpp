@@ -40,7 +40,7 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirec
   for (std::size_t index = 0; index < count; ++index) {
     shards_.push_back(std::make_unique<Shard>(
         ShardContext::Setup{*machine.shards[index], machine.disk, machine.logger, settings, *this,
-                            index, count, for_logs}));
+                            index, count, for_logs, machine.random_seed + index + 1}));
   }
   ControllerGateway& gateway = *this;
   for (std::size_t index = 0; index < count; ++index) {

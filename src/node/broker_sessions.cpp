@@ -28,6 +28,8 @@ BrokerSessions::BrokerSessions(Loop& loop, NodeId self, Duration timeout,
 void BrokerSessions::renew(Session& session) { session.expires = loop_.now() + timeout_; }
 
 void BrokerSessions::track(const Image& image) {
+  std::erase_if(sessions_,
+                [&](const auto& entry) { return image.find_broker(entry.first) == nullptr; });
   image.for_each_broker([&](const BrokerRecord& broker) {
     Session& session = sessions_[broker.description.id];
     if (session.epoch != broker.epoch) {

@@ -1,5 +1,7 @@
 #include "node/controller_link.h"
 
+#include "base/ranges.h"
+
 #include "base/text.h"
 #include "metadata/replica_condition.h"
 #include "node/apply_update.h"
@@ -153,8 +155,10 @@ Result<> ControllerLink::on_message(Line& /*line*/, const MetadataUpdate& update
   const BrokerRecord* record = image_.find_broker(setup_.self.id);
   if (!delta || record == nullptr || record->description.incarnation != setup_.self.incarnation) {
     const Error reason =
-        delta ? Error{fmt::format("another process has registered with node.id {}", setup_.self.id)}
-              : delta.error();
+        !delta ? delta.error()
+        : record == nullptr
+            ? Error{fmt::format("broker {} has been unregistered", setup_.self.id)}
+            : Error{fmt::format("another process has registered with node.id {}", setup_.self.id)};
     setup_.handler.on_failure(reason);
     return std::unexpected(reason);
   }
@@ -196,7 +200,8 @@ void ControllerLink::forget_settled_reports() {
   });
   std::erase_if(conditions_, [&](const auto& entry) {
     const PartitionRecord* record = image_.find_partition(entry.first);
-    return record == nullptr || condition_of(*record, setup_.self.id) == entry.second;
+    return record == nullptr || !contains(record->replicas, setup_.self.id) ||
+           condition_of(*record, setup_.self.id) == entry.second;
   });
 }
 

@@ -150,6 +150,12 @@ void ControllerNode::subscribe(BrokerConnection& connection, MetadataIndex appli
 }
 
 Result<> ControllerNode::on_message(BrokerConnection& connection, const Heartbeat& heartbeat) {
+  QuorumMember& progress = connection.progress;
+  progress = {.id = connection.hello.node,
+              .log_end = raw(std::min(heartbeat.applied, image_.index())) + 1,
+              .last_fetch = machine_.control.wall_time(),
+              .last_caught_up = progress.last_caught_up};
+  if (heartbeat.applied >= image_.index()) progress.last_caught_up = progress.last_fetch;
   connection.peer->send(is_active() ? active_->on_heartbeat(connection.hello.node, heartbeat)
                                     : HeartbeatReply{});
   return {};
@@ -160,7 +166,28 @@ Result<> ControllerNode::on_message(BrokerConnection& connection, ReplicaReports
   return {};
 }
 
+DescribeQuorumResponse ControllerNode::describe_quorum() const {
+  DescribeQuorumResponse response;
+  auto& state = response.topics.emplace_back().partitions.emplace_back(quorum_.describe());
+  std::map<NodeId, QuorumMember> observers;
+  for (const auto& [number, connection] : brokers_) {
+    if (connection.progress.last_fetch) observers[connection.hello.node] = connection.progress;
+  }
+  for (const QuorumMember& voter : state.voters) observers.erase(voter.id);
+  for (const auto& [id, observer] : observers) state.observers.push_back(observer);
+  const auto listener =
+      std::ranges::find(settings_.listeners, true, &ListenerSettings::for_controller);
+  for (const auto& [id, endpoint] : settings_.voters) {
+    if (id) response.nodes.push_back({*id, {{listener->name, endpoint.host, endpoint.port}}});
+  }
+  return response;
+}
+
 Result<> ControllerNode::on_message(BrokerConnection& connection, const Call& call) {
+  if (const ApiInfo& api = DescribeQuorumRequest::api; call.api_key == api.key) {
+    connection.peer->send(CallReply{call.id, encode(describe_quorum(), api.at(call.version))});
+    return {};
+  }
   active_->call(TRY(parse_call(call)),
                 connection.lifetime.guard([&connection, id = call.id](Bytes body) {
                   connection.peer->send(CallReply{id, std::move(body)});

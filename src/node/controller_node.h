@@ -23,6 +23,7 @@ class ControllerNode final : private QuorumHandler {
     Hello hello;
     std::unique_ptr<PeerConnection> peer;
     bool subscribed = false;
+    QuorumMember progress;
     Lifetime lifetime;
   };
   struct PastDelta {
@@ -49,6 +50,7 @@ class ControllerNode final : private QuorumHandler {
   Result<> on_message(BrokerConnection& connection, ReplicaReports reports);
   Result<> on_message(BrokerConnection& connection, const Call& call);
   void subscribe(BrokerConnection& connection, MetadataIndex applied);
+  DescribeQuorumResponse describe_quorum() const;
 
   Machine& machine_;
   const NodeSettings& settings_;

@@ -33,6 +33,7 @@ void log_changes(Logger& logger, const Image& before, const Image& after,
                  const MetadataDelta& delta) {
   for (const BrokerRecord& broker : delta.brokers)
     log_broker(logger, before.find_broker(broker.description.id), broker);
+  for (const NodeId id : delta.removed_brokers) logger.info("broker {} is unregistered", id);
   for (const Uuid id : delta.removed_topics)
     logger.info("deleted topic {}", before.find_topic(id)->name);
   for (const TopicRecord& topic : delta.topics) {

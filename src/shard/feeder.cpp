@@ -33,12 +33,15 @@ Feeder::Feeder(ShardContext& context, const ReplicaTable& replicas, Hello hello,
       last_heard_(opened_),
       pump_soon_(context.loop, [this] { pump(); }),
       send_high_watermarks_(context.loop, [this] { send(); }),
-      retry_reads_(context.loop,
-                   [this] {
-                     for (const std::int64_t handle : std::exchange(failed_reads_, {})) {
-                       if (Subscription* subscription = attached(handle)) enqueue(*subscription);
-                     }
-                   }),
+      resume_postponed_(context.loop,
+                        [this] {
+                          for (const std::int64_t handle : std::exchange(postponed_, {})) {
+                            Subscription* subscription = attached(handle);
+                            if (subscription == nullptr) continue;
+                            subscription->is_throttled = false;
+                            enqueue(*subscription);
+                          }
+                        }),
       resume_catch_up_(context.loop, [this] { pump(); }),
       silence_check_(context.loop, [this] { on_silence_check(); }) {
   HelloReply reply = answer_hello(hello_, context.self, context.image.cluster().id);
@@ -128,7 +131,7 @@ Result<> Feeder::on_update(const FollowerUpdate& update) {
       return failure("it reports records that it was not sent");
     }
     subscription->replica->leadership()->on_follower_progress(
-        hello_.node, {progress.log_end, progress.flushed_end});
+        hello_.node, {progress.log_end, progress.flushed_end, progress.log_start});
   }
   return {};
 }
@@ -178,7 +181,8 @@ void Feeder::try_attach(Subscription& subscription) {
   subscription.sent_end = request.log_end;
   replica->add_observer(subscription);
   leadership->on_follower_attached(hello_.node, hello_.broker_epoch.value_or(BrokerEpoch{}),
-                                   {request.log_end, request.flushed_end}, has_backlog_);
+                                   {request.log_end, request.flushed_end, request.log_start},
+                                   has_backlog_);
   enqueue(subscription);
   note_high_watermark(subscription);
 }
@@ -208,7 +212,7 @@ void Feeder::Subscription::on_replica_event(ReplicaEvent event) {
 }
 
 void Feeder::enqueue(Subscription& subscription) {
-  if (subscription.queued || subscription.reading ||
+  if (subscription.queued || subscription.reading || subscription.is_throttled ||
       subscription.sent_end == subscription.replica->log().end())
     return;
   subscription.queued = true;
@@ -257,6 +261,30 @@ void Feeder::pump() {
   if (outgoing_ != LeaderUpdate{}) send();
 }
 
+// Zero if the subscription has been postponed.
+std::size_t Feeder::allowance_of(Subscription& subscription) {
+  const auto rate = context_.throttles.rate_of(subscription.follow.partition, hello_.node);
+  const Instant now = context_.loop.now();
+  const std::chrono::duration<double> passed =
+      now - std::exchange(subscription.debt_reckoned_at, now);
+  // A follower that has caught up is about to join, and commits will wait for it.
+  if (!rate || subscription.sent_end >= subscription.replica->high_watermark()) {
+    subscription.debt = 0;
+    return bytes_per_feed;
+  }
+  const auto per_second = static_cast<double>(*rate);
+  subscription.debt = std::max(subscription.debt - (passed.count() * per_second), 0.0);
+  if (subscription.debt == 0)
+    return std::clamp<std::size_t>(static_cast<std::size_t>(*rate) / 4, 1, bytes_per_feed);
+  reached(Mark::catch_up_throttled);
+  subscription.is_throttled = true;
+  postponed_.push_back(subscription.follow.handle);
+  // Soon in any case, since the throttle may be raised.
+  const std::chrono::duration<double> wait{std::clamp(subscription.debt / per_second, 0.001, 0.25)};
+  resume_postponed_.arm_within(std::chrono::ceil<Duration>(wait));
+  return 0;
+}
+
 void Feeder::feed(Subscription& subscription) {
   subscription.queued = false;
   const Log& log = subscription.replica->log();
@@ -265,9 +293,11 @@ void Feeder::feed(Subscription& subscription) {
     return correct(subscription, {handle, Correction::restart,
                                   log.epochs().epoch_at(log.start() - 1), log.start()});
   }
+  const std::size_t allowance = allowance_of(subscription);
+  if (allowance == 0) return;
   subscription.reading = true;
   ++reads_in_flight_;
-  subscription.replica->read({subscription.sent_end, log.end(), bytes_per_feed},
+  subscription.replica->read({subscription.sent_end, log.end(), allowance},
                              lifetime_.guard([this, handle](Result<LogSlice> slice) {
                                on_read(handle, std::move(slice));
                              }));
@@ -283,11 +313,12 @@ void Feeder::on_read(std::int64_t handle, Result<LogSlice> slice) {
   const bool has_failed = !slice || slice->records.empty();
   keep_waiting(*subscription, has_failed);
   if (has_failed) {
-    failed_reads_.push_back(handle);
-    return retry_reads_.arm_within(250ms);
+    postponed_.push_back(handle);
+    return resume_postponed_.arm_within(250ms);
   }
   if (subscription->sent_end < subscription->replica->high_watermark())
     pacer_.note_sent(slice->records.size());
+  subscription->debt += static_cast<double>(slice->records.size());
   subscription->sent_end = slice->end;
   add_feed(*subscription, std::move(slice->records));
   enqueue(*subscription);
@@ -296,8 +327,9 @@ void Feeder::on_read(std::int64_t handle, Result<LogSlice> slice) {
 void Feeder::add_feed(Subscription& subscription, Payload records) {
   subscription.sent_high_watermark = subscription.replica->high_watermark();
   outgoing_bytes_ += records.size();
-  outgoing_.feeds.push_back(
-      {subscription.follow.handle, subscription.sent_high_watermark, std::move(records)});
+  const CompactionState& compaction = subscription.replica->log().compaction();
+  outgoing_.feeds.push_back({subscription.follow.handle, subscription.sent_high_watermark,
+                             std::move(records), compaction.rewritten_end, compaction.purged_end});
 }
 
 void Feeder::send() {

@@ -42,6 +42,11 @@ class Feeder final : private ChannelHandler {
     bool noted_for_high_watermark = false;
     bool reading = false;
     bool kept_waiting = false;
+
+    // Bytes sent beyond what a throttle allows.
+    double debt = 0;
+    Instant debt_reckoned_at;
+    bool is_throttled = false;
   };
 
   void on_frame(Bytes frame) override;
@@ -59,6 +64,7 @@ class Feeder final : private ChannelHandler {
   void enqueue(Subscription& subscription);
   void note_high_watermark(Subscription& subscription);
   void pump();
+  std::size_t allowance_of(Subscription& subscription);
   void feed(Subscription& subscription);
   void on_read(std::int64_t handle, Result<LogSlice> slice);
   void add_feed(Subscription& subscription, Payload records);
@@ -81,7 +87,7 @@ class Feeder final : private ChannelHandler {
   std::deque<std::int64_t> in_sync_queue_;
   std::deque<std::int64_t> catch_up_queue_;
   std::vector<std::int64_t> high_watermark_only_;
-  std::vector<std::int64_t> failed_reads_;
+  std::vector<std::int64_t> postponed_;  // After a failed read, or by a throttle.
   std::size_t reads_in_flight_ = 0;
   CatchUpPacer pacer_;
 
@@ -101,7 +107,7 @@ class Feeder final : private ChannelHandler {
 
   EndOfTurn pump_soon_;
   Timer send_high_watermarks_;
-  Timer retry_reads_;
+  Timer resume_postponed_;
   Timer resume_catch_up_;
   Timer silence_check_;
   Lifetime lifetime_;

@@ -1,6 +1,8 @@
 #include "shard/fetcher.h"
 
+#include "base/marks.h"
 #include "base/ranges.h"
+#include "protocol/records.h"
 
 namespace paceline {
 namespace {
@@ -65,7 +67,7 @@ void Fetcher::announce(Follow& follow) {
   const Log& log = follow.replica.log();
   outgoing_.follows.push_back({*follow.handle, follow.replica.id(), follow.leader_epoch,
                                log.epochs().last_epoch(), log.end(), log.progress().flushed_end,
-                               std::exchange(follow.got_damage, false)});
+                               std::exchange(follow.got_damage, false), log.start()});
   send_soon_.request();
 }
 
@@ -156,7 +158,25 @@ void Fetcher::correct_some() {
   if (!verdicts_.empty()) correct_more_.arm(1ms);
 }
 
+// False if the feed cannot be used. The replica may then be gone.
+bool Fetcher::prepare_for(Follow& follow, const LeaderUpdate::Feed& feed) {
+  Replica& replica = follow.replica;
+  const bool starts_over = replica.log().has_missed_tombstones(feed.purged_end);
+  const Result<> prepared = starts_over
+                                ? replica.start_over()
+                                : replica.log().note_source(feed.rewritten_end, feed.purged_end);
+  if (prepared && !starts_over) return true;
+  withdraw(follow);
+  if (prepared) {
+    announce(follow);
+  } else {
+    owner_.close_now(replica, prepared.error());
+  }
+  return false;
+}
+
 void Fetcher::store(Follow& follow, const LeaderUpdate::Feed& feed) {
+  if (!feed.records.empty() && !prepare_for(follow, feed)) return;
   Replica& replica = follow.replica;
   for (Bytes records = feed.records.flatten(); !records.empty();) {
     const Result<> staged = stage(follow, records);
@@ -180,12 +200,19 @@ Result<> Fetcher::stage(Follow& follow, Bytes& records) {
   const Timestamp now = context_.loop.wall_time();
   for (std::size_t count = 0; count < Log::most_staged && !records.empty(); ++count) {
     auto batch = Batch::first_in(records);
-    if (!batch || !batch->checksum_matches() || batch->header.base_offset != log.end() ||
+    const bool is_whole = batch && batch->checksum_matches();
+    if (is_whole) records = records.from(batch->header.size);
+    // The leader has compacted the offsets around our end into one empty batch.
+    if (is_whole && is_gap(batch->header) && batch->header.base_offset < log.end() &&
+        log.end() < batch->header.end_offset()) {
+      reached(Mark::gap_trimmed_by_follower);
+      batch = gap_batch(log.end(), batch->header.end_offset(), batch->header.leader_epoch);
+    }
+    if (!is_whole || batch->header.base_offset != log.end() ||
         batch->header.last_offset_delta < 0 || batch->header.leader_epoch > follow.leader_epoch ||
         batch->header.leader_epoch < log.epochs().last_epoch()) {
       return failure("broker {} sent a damaged batch for offset {}", source_.broker, log.end());
     }
-    records = records.from(batch->header.size);
     log.stage(std::move(*batch), now);
   }
   return {};
@@ -197,7 +224,7 @@ void Fetcher::send() {
     if (follow == nullptr) continue;
     (*follow)->has_news = false;
     const LogProgress progress = (*follow)->replica.log().progress();
-    outgoing_.progress.push_back({handle, progress.end, progress.flushed_end});
+    outgoing_.progress.push_back({handle, progress.end, progress.flushed_end, progress.start});
   }
   with_news_.clear();
   if (outgoing_ != FollowerUpdate{}) dialer_.send(std::exchange(outgoing_, {}));

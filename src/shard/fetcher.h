@@ -48,6 +48,7 @@ class Fetcher final : private DialerHandler {
 
   Result<> on_update(const LeaderUpdate& update);
   void correct_some();
+  bool prepare_for(Follow& follow, const LeaderUpdate::Feed& feed);
   void store(Follow& follow, const LeaderUpdate::Feed& feed);
   Result<> stage(Follow& follow, Bytes& records);
   void announce(Follow& follow);

@@ -29,7 +29,8 @@ Housekeeping::Housekeeping(ShardContext& context, const ReplicaTable& replicas)
 
 void Housekeeping::apply_retention() {
   const SettingLayers settings = context_.settings.layers();
-  const std::int64_t producer_lifetime = settings.number("producer.id.expiration.ms");
+  const std::int64_t producer_lifetime =
+      context_.live_settings().number("producer.id.expiration.ms");
   std::size_t trimmed = 0;
   for (auto entry = replicas_.lower_bound(std::exchange(retention_resumes_at_, {}));
        entry != replicas_.end(); ++entry) {

@@ -60,6 +60,15 @@ void Leadership::append(Append request, Callback<AppendResult> done) {
   write_soon_.request();
 }
 
+Result<> Leadership::append_own(Batch batch) {
+  Log& log = replica_.log();
+  batch.place(log.end(), leader_.epoch());
+  log.stage(std::move(batch), context_.loop.wall_time());
+  Result<> written = replica_.write_staged();
+  release_soon_.request();
+  return written;
+}
+
 Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
   Log& log = replica_.log();
   BatchHeader header = write.batch.header;
@@ -82,7 +91,7 @@ Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
     log.stage(std::move(write.batch), context_.loop.wall_time());
   }
   Waiter waiter{header.end_offset(),
-                {header.base_offset, std::nullopt, log.start()},
+                {header.base_offset, std::nullopt, log.visible_start()},
                 write.deadline,
                 std::move(write.done)};
   if (header.has(BatchHeader::log_append_time_bit))

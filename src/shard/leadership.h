@@ -31,6 +31,10 @@ class Leadership {
   // All that arrives in one turn is written together at its end.
   void append(Append request, Callback<AppendResult> done);
 
+  // For a coordinator, which alone writes to its partition and watches the high watermark itself.
+  Result<> append_own(Batch batch);
+  bool can_commit() const { return check_min_isr(Acks::all) && !replica_.directory().is_full(); }
+
   void on_record(const PartitionRecord& record);
   void on_own_log();
   void on_brokers_changed();

@@ -63,6 +63,8 @@ bool Mender::ask_next_peer(Round& round, Replica& replica) {
        round.move_to(hole->to.offset)) {
     round.move_to(hole->from.offset);
     for (const NodeId peer : without(united(record->isr, record->replicas), round.unreachable)) {
+      // Another replica's bytes would not fit among batches that compaction has rewritten.
+      if (round.offset < log.compaction().rewritten_end) break;
       if (peer == context_.self || contains(round.asked, peer) || !image.is_active(peer)) continue;
       if (!link_ || link_->peer() != peer) {
         const auto shards =
@@ -76,7 +78,9 @@ bool Mender::ask_next_peer(Round& round, Replica& replica) {
                   log.epochs().epoch_at(round.offset).value_or(LeaderEpoch{-1}), hole->to.offset});
       return true;
     }
-    if (give_up_if_uncommitted(round, replica, *record)) return false;
+    if (give_up_if_uncommitted(round, replica, *record) ||
+        copy_again_if_compacted(round, replica, *record))
+      return false;
   }
   return false;
 }
@@ -118,6 +122,24 @@ bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
           is_uncommitted ? "those records were never committed"
                          : "acknowledged records may be lost if other replicas lost data too")},
       round.offset);
+  return true;
+}
+
+bool Mender::copy_again_if_compacted(const Round& round, Replica& replica,
+                                     const PartitionRecord& record) {
+  const Log& log = replica.log();
+  const bool is_rewritten = round.offset < log.compaction().rewritten_end;
+  // Or else the peers may only be slow, and a repair in place gives up nothing.
+  const bool may_be_rewritten_elsewhere = log.settings().compaction && round.failed_before >= 2;
+  if (!(is_rewritten || may_be_rewritten_elsewhere) || !record.leader ||
+      record.leader == context_.self || contains(record.damaged, *record.leader))
+    return false;
+  reached(Mark::compacted_log_copied_again);
+  owner_.close(replica,
+               {fmt::format("offset {} is damaged and compacted, so the log is copied again from "
+                            "there from broker {}",
+                            round.offset, *record.leader)},
+               round.offset);
   return true;
 }
 

@@ -37,6 +37,7 @@ class Mender {
   bool ask_next_peer(Round& round, Replica& replica);
   void on_reply(NodeId peer, std::optional<RepairReply> reply);
   bool give_up_if_uncommitted(const Round& round, Replica& replica, const PartitionRecord& record);
+  bool copy_again_if_compacted(const Round& round, Replica& replica, const PartitionRecord& record);
 
   ShardContext& context_;
   const ReplicaTable& replicas_;

@@ -35,6 +35,23 @@ std::expected<Replica*, ErrorCode> Queries::find_leader(const Addressee& to) con
   return replica;
 }
 
+std::expected<Replica*, ErrorCode> Queries::find_source(const ReadQuery& query) const {
+  const auto leader = find_leader(query.to);
+  Replica* replica = find_replica(replicas_, query.to.partition);
+  if (replica == nullptr) return leader;
+  const bool is_in_range =
+      query.offset >= replica->log().visible_start() && query.offset <= replica->log().end();
+  if (leader) return is_in_range ? leader : std::unexpected(ErrorCode::offset_out_of_range);
+  // Only the leader may call an offset out of range, since that makes a consumer reset its
+  // position.
+  const PartitionRecord* record = context_.image.find_partition(query.to.partition);
+  if (query.follower_may_serve && leader.error() == ErrorCode::not_leader_or_follower &&
+      is_in_range && record != nullptr && replica->leader_epoch() == record->leader_epoch &&
+      contains(record->isr, context_.self) && !replica->log().is_damaged())
+    return replica;
+  return leader;
+}
+
 void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
                    Callback<std::vector<ReadAnswer>> done) const {
   const auto answers = std::make_shared<std::vector<ReadAnswer>>(queries.size());
@@ -44,20 +61,23 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
   for (std::size_t i = 0; i < queries.size(); ++i) {
     const ReadQuery& query = queries[i];
     ReadAnswer& answer = (*answers)[i];
-    const auto leader = find_leader(query.to);
-    if (!leader) {
-      answer.error = leader.error();
+    const auto source = find_source(query);
+    if (!source) {
+      answer.error = source.error();
       continue;
     }
-    Replica& replica = **leader;
+    Replica& replica = **source;
     const Log& log = replica.log();
-    if (query.offset < log.start() || query.offset > log.end()) {
-      answer.error = ErrorCode::offset_out_of_range;
-      continue;
-    }
     answer = {.high_watermark = replica.high_watermark(),
-              .log_start = log.start(),
+              .log_start = log.visible_start(),
               .leader_epoch = replica.leader_epoch()};
+    if (query.nearer_replica && replica.leadership() != nullptr) {
+      const auto theirs = replica.leadership()->state().log_of(*query.nearer_replica);
+      if (theirs && theirs->start <= query.offset && query.offset <= theirs->end) {
+        answer.nearer_replica = query.nearer_replica;
+        continue;
+      }
+    }
     const std::size_t allowance = std::min(query.max_bytes, max_bytes);
     if (query.offset >= replica.high_watermark() ||
         (allowance < BatchHeader::encoded_size && !is_first))
@@ -94,15 +114,16 @@ void Queries::find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done)
   switch (query.kind) {
     case OffsetQuery::Kind::earliest:
       return done(
-          {.offset = log.start(),
-           .leader_epoch = log.epochs().epoch_at(log.start()).value_or(replica.leader_epoch())});
+          {.offset = log.visible_start(),
+           .leader_epoch =
+               log.epochs().epoch_at(log.visible_start()).value_or(replica.leader_epoch())});
     case OffsetQuery::Kind::latest:
       // The previous leader may have given a later offset, and "latest" must never go backwards.
       if (!replica.leadership()->state().knows_all_that_is_committed())
         return done({ErrorCode::offset_not_available});
       return done({.offset = replica.high_watermark(), .leader_epoch = replica.leader_epoch()});
     case OffsetQuery::Kind::at_time:
-      return search_by_time(replica, query.time, std::move(done));
+      return search_by_time(replica, query.time, std::move(done), log.visible_start());
     case OffsetQuery::Kind::max_timestamp:
       return search_by_time(replica, std::max(log.max_timestamp(), Timestamp{0}), std::move(done));
     case OffsetQuery::Kind::none_tiered:
@@ -118,21 +139,24 @@ void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAn
   if (!segment) return done(nothing);
   const Offset base = segment->summary.base;
   const Offset end = segment->summary.end;
-  context_.loop.compute([&disk = context_.disk, files = std::move(*segment),
-                         time] { return find_by_time(disk, files, time); },
-                        [this, &replica, time, base, end, role = replica.role(),
-                         visible_end = replica.high_watermark(), nothing, done = std::move(done)](
-                            const Result<std::optional<TimedOffset>>& found) mutable {
-                          if (role.expired()) return done({ErrorCode::not_leader_or_follower});
-                          if (!found) {
-                            replica.on_read_error(base, found.error());
-                            return done({code_for(found.error())});
-                          }
-                          const auto& record = *found;
-                          if (!record) return search_by_time(replica, time, std::move(done), end);
-                          if (record->offset >= visible_end) return done(nothing);
-                          done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
-                        });
+  context_.loop.compute(
+      [&disk = context_.disk, files = std::move(*segment), time, from] {
+        return find_by_time(disk, files, time, from);
+      },
+      [this, &replica, time, from, base, end, role = replica.role(), log = replica.log().watch(),
+       visible_end = replica.high_watermark(), nothing,
+       done = std::move(done)](const Result<std::optional<TimedOffset>>& found) mutable {
+        if (role.expired()) return done({ErrorCode::not_leader_or_follower});
+        if (log.expired()) return search_by_time(replica, time, std::move(done), from);
+        if (!found) {
+          replica.on_read_error(base, found.error());
+          return done({code_for(found.error())});
+        }
+        const auto& record = *found;
+        if (!record) return search_by_time(replica, time, std::move(done), end);
+        if (record->offset >= visible_end) return done(nothing);
+        done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
+      });
 }
 
 OffsetAnswer Queries::find_epoch_end(const EpochQuery& query) const {
@@ -145,6 +169,37 @@ OffsetAnswer Queries::find_epoch_end(const EpochQuery& query) const {
   const auto found = log.epochs().end_of(*query.epoch, log.end());
   if (!found) return {.offset = log.start(), .leader_epoch = query.epoch};
   return {.offset = found->end, .leader_epoch = found->epoch};
+}
+
+OffsetAnswer Queries::check_new_start(PartitionId partition, Offset wanted) const {
+  const auto leader = find_leader({partition});
+  if (!leader) return {leader.error()};
+  const Replica& replica = **leader;
+  const Offset committed = replica.high_watermark();
+  if ((wanted == Offset{-1} || wanted > committed) &&
+      !replica.leadership()->state().knows_all_that_is_committed())
+    return {ErrorCode::leader_not_available};
+  if (wanted < Offset{-1} || wanted > committed) return {ErrorCode::offset_out_of_range};
+  return {
+      .offset = std::max(wanted == Offset{-1} ? committed : wanted, replica.log().visible_start()),
+      .leader_epoch = replica.leader_epoch()};
+}
+
+std::expected<std::vector<ProducerEntry>, ErrorCode> Queries::list_producers(
+    PartitionId partition) const {
+  const Replica* replica = find_replica(replicas_, partition);
+  if (replica == nullptr) return std::unexpected(ErrorCode::not_leader_or_follower);
+  return replica->log().producers().entries();
+}
+
+DiskUse Queries::measure_disk_use() const {
+  DiskUse use;
+  for (const auto& [id, replica] : replicas_)
+    use.replicas.push_back({id, replica->directory().path(), replica->log().size()});
+  for (const LogDirectory& directory : context_.directories) {
+    if (directory.has_failed) use.failed_directories.push_back(directory.path());
+  }
+  return use;
 }
 
 }  // namespace paceline

@@ -15,6 +15,9 @@ struct ReadQuery {
   Addressee to;
   Offset offset;
   std::size_t max_bytes;
+  bool follower_may_serve = false;
+  // To which a leader sends the client, if that has the offset.
+  std::optional<NodeId> nearer_replica;
 };
 
 struct ReadAnswer {
@@ -24,6 +27,7 @@ struct ReadAnswer {
   LeaderEpoch leader_epoch{};
   Payload records;
   bool stopped_early = false;  // At a limit or a segment's end, so waiting would bring no more.
+  std::optional<NodeId> nearer_replica;
 };
 
 struct OffsetQuery {
@@ -45,6 +49,17 @@ struct EpochQuery {
   std::optional<LeaderEpoch> epoch;
 };
 
+struct StoredReplica {
+  PartitionId partition;
+  std::string directory;
+  std::uint64_t size;
+};
+
+struct DiskUse {
+  std::vector<StoredReplica> replicas;
+  std::vector<std::string> failed_directories;
+};
+
 class Queries {
  public:
   Queries(ShardContext& context, const ReplicaTable& replicas)
@@ -59,7 +74,14 @@ class Queries {
   void find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done) const;
   OffsetAnswer find_epoch_end(const EpochQuery& query) const;
 
+  // For DeleteRecords, where -1 stands for the high watermark.
+  OffsetAnswer check_new_start(PartitionId partition, Offset wanted) const;
+
+  std::expected<std::vector<ProducerEntry>, ErrorCode> list_producers(PartitionId partition) const;
+  DiskUse measure_disk_use() const;
+
  private:
+  std::expected<Replica*, ErrorCode> find_source(const ReadQuery& query) const;
   void search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done,
                       Offset from = {}) const;
 

@@ -33,7 +33,8 @@ Result<> RepairServer::answer(Asker& asker, const RepairRequest& request) {
   Replica* replica = find_replica(replicas_, request.partition);
   const PartitionRecord* record = context_.image.find_partition(request.partition);
   if (replica == nullptr || record == nullptr || !contains(record->replicas, asker.node) ||
-      request.from < replica->log().start() || request.limit <= request.from) {
+      request.from < std::max(replica->log().start(), replica->log().compaction().rewritten_end) ||
+      request.limit <= request.from) {
     asker.connection->send(RepairReply{});
     return {};
   }

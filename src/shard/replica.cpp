@@ -28,6 +28,7 @@ bool Replica::apply(const PartitionRecord& record) {
   const bool is_new_role = leader_epoch_ != record.leader_epoch;
   if (is_new_role) resign();
   leader_epoch_ = record.leader_epoch;
+  log_->delete_below(record.deleted_below);
   if (is_new_role && record.leader == context_.self) {
     leadership_ = std::make_unique<Leadership>(context_, *this, record);
   }
@@ -186,12 +187,38 @@ Result<> Replica::correct(const LeaderUpdate::Verdict& verdict) {
         "{}: the committed offsets {} to {} are lost: the leader does not have them", name(),
         log_->end(), high_watermark_ - 1);
   }
+  on_log_cut();
+  return {};
+}
+
+void Replica::on_log_cut() {
   high_watermark_ = std::clamp(high_watermark_, log_->start(), log_->end());
   log_->note_committed(high_watermark_);
   keeper_.review();
   review_condition();
   if (log_->is_damaged()) owner_.on_suspicion(*this);
+}
+
+Result<> Replica::start_over() {
+  reached(Mark::follower_missed_tombstones);
+  context_.logger.info(
+      "{}: copying the log again, since compaction has removed tombstones that this replica never "
+      "got",
+      name());
+  TRY(log_->restart_at(log_->start(), log_->epochs().epoch_at(log_->start() - 1)));
+  on_log_cut();
   return {};
+}
+
+Result<> Replica::prepare_to_lead(const PartitionRecord& record) {
+  resign();
+  // Or new records would be written at offsets that count as deleted.
+  if (log_->end() < record.deleted_below) {
+    TRY(log_->restart_at(record.deleted_below, std::nullopt));
+    on_log_cut();
+  }
+  raise_high_watermark(record.deleted_below);
+  return log_->note_source({}, {});
 }
 
 void Replica::read(const ReadBounds& bounds, Callback<Result<LogSlice>> done) {
@@ -205,9 +232,12 @@ void Replica::read(const ReadBounds& bounds, Callback<Result<LogSlice>> done) {
       [&disk = context_.disk, segment = log_->files_at(bounds.from), bounds] {
         return read_cold(disk, segment, bounds);
       },
-      [this, &stall = directory_.reads, role = role(), log = log_->watch(), from = bounds.from,
-       done = std::move(done)](Result<LogSlice> slice) mutable {
+      [this, &stall = directory_.reads, role = role(), log = log_->watch(), bounds,
+       from = bounds.from, done = std::move(done)](Result<LogSlice> slice) mutable {
         stall.end();
+        // A leader never truncates, so it was compaction that changed the files.
+        if (!role.expired() && log.expired() && leadership_ && from >= log_->start())
+          return read(bounds, std::move(done));
         if (role.expired() || log.expired()) {
           return done(
               std::unexpected(Error{"the replica's role changed", std::errc::operation_canceled}));

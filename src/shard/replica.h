@@ -74,6 +74,13 @@ class Replica {
   // Does what a leader's verdict says. Only a follower may. After a failure, close it at once.
   Result<> correct(const LeaderUpdate::Verdict& verdict);
 
+  // Empties the log of a follower that has missed tombstones. After a failure, close it at once.
+  Result<> start_over();
+
+  // Mends what an unclean election may have left, before the replica leads. The same goes for a
+  // failure.
+  Result<> prepare_to_lead(const PartitionRecord& record);
+
   // From the hot tail at once, or else later from the pool. If the role ends first, that is an
   // error.
   void read(const ReadBounds& bounds, Callback<Result<LogSlice>> done);
@@ -107,6 +114,7 @@ class Replica {
   void notify(ReplicaEvent event);
   void on_log_progress(ReplicaEvent event);
   void review_condition();
+  void on_log_cut();
 
   ShardContext& context_;
   ReplicaOwner& owner_;

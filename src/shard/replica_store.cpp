@@ -45,6 +45,7 @@ Replica& ReplicaStore::adopt(std::unique_ptr<Log> log, Offset high_watermark) {
 void ReplicaStore::begin_upkeep() {
   scrubber_.emplace(context_, replicas_);
   mender_.emplace(context_, replicas_, *this);
+  cleaner_.emplace(context_, replicas_, *this);
   for (const auto& [id, replica] : replicas_) {
     if (replica->log().is_damaged()) on_suspicion(*replica);
   }
@@ -53,6 +54,7 @@ void ReplicaStore::begin_upkeep() {
 void ReplicaStore::end_upkeep() {
   scrubber_.reset();
   mender_.reset();
+  cleaner_.reset();
 }
 
 void ReplicaStore::on_suspicion(Replica& replica) {
@@ -77,12 +79,33 @@ std::optional<LogLocation> ReplicaStore::place(const Topic& topic, PartitionId i
   return full;
 }
 
+// A partition that was moved away and back may have left its log behind, or may get it back from a
+// power cut. Two logs of one partition would stop the next start.
+std::optional<LogLocation> ReplicaStore::place_arrival(const Topic& topic, PartitionId id) {
+  for (LogDirectory& directory : context_.directories) {
+    if (directory.has_failed) return std::nullopt;
+    const LogLocation location{directory.path(), topic.name, id};
+    const auto marker = context_.disk.open(location.topic_marker(), OpenMode::existing);
+    if (marker || !is_missing(marker.error())) return location;
+    if (const Result<> synced = sync_names(context_.disk, directory.path()); !synced) {
+      note_failure(location, synced.error());
+      return location;
+    }
+  }
+  return place(topic, id);
+}
+
 Replica* ReplicaStore::find_or_open(const PartitionRecord& record, const Topic& topic,
                                     Log::Settings settings, bool may_be_hidden) {
   if (Replica* replica = find_replica(replicas_, record.id)) return replica;
   const auto [entry, is_new] = closed_.try_emplace(record.id);
   Closed& closed = entry->second;
-  if (is_new && !may_be_hidden) closed.location = place(topic, record.id);
+  if (is_new && !may_be_hidden) {
+    const bool may_have_been_here =
+        record.leader_epoch > LeaderEpoch{0} && context_.directories.size() > 1;
+    closed.location =
+        may_have_been_here ? place_arrival(topic, record.id) : place(topic, record.id);
+  }
   if (!closed.location || context_.directory_at(closed.location->root).has_failed) return nullptr;
   if (!is_new) {
     // It may open with less than it had, so first the controller must have stopped counting on it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "shard/cleaner.h"
 #include "shard/mender.h"
 #include "shard/producer_budget.h"
 #include "shard/scrubber.h"
@@ -28,7 +29,11 @@ class ReplicaStore final : public ReplicaOwner {
   Replica* find_or_open(const PartitionRecord& record, const Topic& topic, Log::Settings settings,
                         bool may_be_hidden);
 
+  bool holds(PartitionId id) const { return replicas_.contains(id) || closed_.contains(id); }
   void remove_unassigned();
+  void on_settings_changed() {
+    if (cleaner_) cleaner_->on_settings_changed();
+  }
   void on_directory_failed(const std::string& path);
 
   void close(Replica& replica, const Error& reason, std::optional<Offset> cut_at) override;
@@ -52,6 +57,7 @@ class ReplicaStore final : public ReplicaOwner {
   void on_producers_added(std::size_t count) override { producers_.note_added(count); }
 
   std::optional<LogLocation> place(const Topic& topic, PartitionId id) const;
+  std::optional<LogLocation> place_arrival(const Topic& topic, PartitionId id);
   Result<Replica*> open(const Closed& closed, Log::Settings settings);
   Replica& adopt(std::unique_ptr<Log> log, Offset high_watermark);
   void note_failure(const LogLocation& location, const Error& reason);
@@ -73,6 +79,7 @@ class ReplicaStore final : public ReplicaOwner {
   ProducerBudget producers_;
   std::optional<Scrubber> scrubber_;
   std::optional<Mender> mender_;
+  std::optional<Cleaner> cleaner_;
   EndOfTurn close_soon_;
   Timer retry_closed_;
   Timer look_for_room_;

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 #include "metadata/replica_condition.h"
 #include "metadata/shard_of.h"
+#include "protocol/internal_topics.h"
 
 namespace paceline {
 
@@ -12,6 +13,7 @@ Shard::Shard(const ShardContext::Setup& setup)
       replicas_(store_.table()),
       watches_(replicas_),
       repairs_(context_, replicas_),
+      coordinators_(context_, setup.random_seed),
       queries_(context_, replicas_) {}
 
 bool Shard::owns(std::string_view topic, std::int32_t index) const {
@@ -47,7 +49,11 @@ void Shard::apply(const ImageUpdate& update) {
   }
   const MetadataDelta* delta = update.delta.get();
 
-  if (delta == nullptr || !delta->removed_topics.empty()) {
+  const auto takes_ours_away = [&](const PartitionRecord& record) {
+    return !contains(record.replicas, context_.self) && store_.holds(record.id);
+  };
+  if (delta == nullptr || !delta->removed_topics.empty() ||
+      std::ranges::any_of(delta->partitions, takes_ours_away)) {
     store_.remove_unassigned();
     std::erase_if(topic_settings_,
                   [&](const auto& entry) { return image().find_topic(entry.first) == nullptr; });
@@ -66,6 +72,8 @@ void Shard::apply(const ImageUpdate& update) {
       }
     }
   }
+  context_.throttles = Throttles(image(), context_.self);
+  coordinators_.on_metadata(update);
   std::erase_if(fetchers_, [](const auto& entry) { return entry.second.is_idle(); });
 }
 
@@ -88,7 +96,7 @@ Log::Settings Shard::settings_of(const Topic& topic) {
   Log::Settings& settings = topic_settings_[topic.id];
   if (!settings) {
     settings = std::make_shared<const TopicSettings>(
-        TopicSettings::from(image().topic_layers(topic, &context_.settings.file.effective)));
+        TopicSettings::from(image().topic_layers(topic, live_settings())));
   }
   return settings;
 }
@@ -102,8 +110,12 @@ void Shard::apply_settings(const ImageUpdate& update) {
     }
   };
   // The cluster's record also changes with each lease of producer ids.
-  const std::pair defaults{image().cluster().settings, image().cluster().agreed_settings};
+  const ClusterRecord& cluster = image().cluster();
+  const ClusterRecord defaults{.settings = cluster.settings,
+                               .agreed_settings = cluster.agreed_settings,
+                               .broker_settings = cluster.broker_settings};
   const bool defaults_changed = std::exchange(cluster_defaults_, defaults) != defaults;
+  if (defaults_changed) store_.on_settings_changed();
   if (!update.delta || defaults_changed) return image().for_each_topic(refresh);
   for (const TopicRecord& record : update.delta->topics) refresh(*image().find_topic(record.id));
 }
@@ -126,10 +138,15 @@ void Shard::apply_partition(PartitionId id, bool may_be_hidden) {
     return store_.close_now(*replica,
                             {"its log holds a leader epoch that the controller has not reached"});
   }
+  if (record->leader == context_.self && replica->leader_epoch() != record->leader_epoch) {
+    if (const Result<> prepared = replica->prepare_to_lead(*record); !prepared)
+      return store_.close_now(*replica, prepared.error());
+  }
   if (!replica->apply(*record)) return;
 
   if (record->leader == context_.self) {
     for (const auto& [follower, feeder] : feeders_) feeder->on_role(id);
+    if (topic.name == offsets_topic) coordinators_.begin(*replica);
   } else if (record->leader) {
     follow(*replica, topic, *record->leader);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "shard/commit_watches.h"
+#include "shard/coordinators.h"
 #include "shard/feeder.h"
 #include "shard/fetcher.h"
 #include "shard/housekeeping.h"
@@ -24,6 +25,7 @@ class Shard {
   explicit Shard(const ShardContext::Setup& setup);
 
   Loop& loop() const { return context_.loop; }
+  Disk& disk() const { return context_.disk; }
   const Image& image() const { return context_.image; }
   const Queries& queries() const { return queries_; }
   bool has_controller() const { return context_.has_controller; }
@@ -34,6 +36,8 @@ class Shard {
   bool expects_failover() const;
 
   CommitWatches& watches() { return watches_; }
+  Coordinators& coordinators() { return coordinators_; }
+  SettingLayers live_settings() const { return context_.live_settings(); }
 
   ShardVitals pulse();
   void on_directory_failed(const std::string& path) { store_.on_directory_failed(path); }
@@ -67,7 +71,7 @@ class Shard {
   ReplicaStore store_;
   const ReplicaTable& replicas_;
   std::map<Uuid, Log::Settings> topic_settings_;
-  std::pair<std::vector<Property>, std::vector<Property>> cluster_defaults_;  // Behind those.
+  ClusterRecord cluster_defaults_;  // Behind those.
 
   // These observe replicas, so they come after them and are destroyed first.
   std::map<std::pair<NodeId, std::int32_t>, std::unique_ptr<Feeder>>
@@ -75,6 +79,7 @@ class Shard {
   std::map<Fetcher::Source, Fetcher> fetchers_;
   CommitWatches watches_;
   RepairServer repairs_;
+  Coordinators coordinators_;
 
   Queries queries_;
   std::optional<Housekeeping>

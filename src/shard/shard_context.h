@@ -5,6 +5,7 @@
 #include "base/logger.h"
 #include "config/node_settings.h"
 #include "metadata/image.h"
+#include "metadata/throttles.h"
 #include "replication/refused_starts.h"
 #include "replication/reports.h"
 #include "shard/catch_up_pacer.h"
@@ -49,6 +50,7 @@ class ShardContext {
     std::size_t index;
     std::size_t count;
     std::size_t open_file_budget;
+    std::uint64_t random_seed;
   };
   explicit ShardContext(const Setup& setup);
 
@@ -69,8 +71,10 @@ class ShardContext {
   bool has_controller = true;
   CommitTraffic traffic;
   RefusedStarts refused_starts;
+  Throttles throttles;
 
   BrokerEpoch broker_epoch() const { return image.find_broker(self)->epoch; }
+  SettingLayers live_settings() const { return image.broker_layers(self, settings.file.effective); }
   LogDirectory& directory_at(const std::string& path);
 
   // Gathered until the end of the turn.

@@ -1,0 +1,153 @@
+#include "shard/cleaner.h"
+
+#include "shard/leadership.h"
+#include "storage/compaction_pass.h"
+#include "storage/segment_swap.h"
+
+namespace paceline {
+namespace {
+
+// Flushes and cold reads share the pool.
+constexpr std::size_t bytes_per_compaction_step = 4 * mib;
+
+Duration rest_between_rounds(const ShardContext& context) {
+  return std::max<Duration>(context.live_settings().millis("log.cleaner.backoff.ms"), 10ms);
+}
+
+// A follower that is still copying would have to start again if a tombstone went before it got
+// there.
+Offset purge_limit_of(const Replica& replica) {
+  Offset limit = replica.log().end();
+  if (replica.leadership() == nullptr) return limit;
+  const PartitionLeader& leader = replica.leadership()->state();
+  for (const NodeId id : leader.record().replicas) {
+    if (const auto log = leader.log_of(id)) limit = std::min(limit, log->end);
+  }
+  return limit;
+}
+
+}  // namespace
+
+struct Cleaner::Job {
+  CompactionPass pass;
+  std::weak_ptr<const void> log;
+  Result<std::optional<CompactedSegment>> result;
+};
+
+Cleaner::Cleaner(ShardContext& context, const ReplicaTable& replicas, ReplicaOwner& owner)
+    : context_(context),
+      replicas_(replicas),
+      owner_(owner),
+      next_round_(context.loop, [this] { begin_round(); }) {
+  next_round_.arm(rest_between_rounds(context));
+}
+
+void Cleaner::on_settings_changed() {
+  if (next_round_.armed()) next_round_.arm_within(rest_between_rounds(context_));
+}
+
+void Cleaner::begin_round() {
+  const Timestamp now = context_.loop.wall_time();
+  std::multimap<double, PartitionId, std::greater<>> due;
+  for (const auto& [id, replica] : replicas_) {
+    if (!replica->log().settings().compaction) continue;
+    if (const Result<> closed = replica->log().close_overdue_segment(now); !closed)
+      replica->on_log_error(closed.error());
+    replica->keeper().review();
+    if (const auto need = replica->log().need_of_compaction(now)) due.emplace(*need, id);
+  }
+  for (const auto& [need, id] : due) round_.push_back(id);
+  begin_pass();
+}
+
+void Cleaner::begin_pass() {
+  const Timestamp now = context_.loop.wall_time();
+  while (!round_.empty()) {
+    Replica* replica = find_replica(replicas_, round_.front());
+    round_.pop_front();
+    // A draft would eat the space that is kept for metadata.
+    if (replica == nullptr || replica->directory().is_full() ||
+        !replica->log().need_of_compaction(now))
+      continue;
+    auto plan = replica->log().plan_compaction(now);
+    replica->keeper().review();
+    if (!plan) continue;
+    plan->purge_limit = purge_limit_of(*replica);
+    plan->key_bytes =
+        context_.live_settings().size("log.cleaner.dedupe.buffer.size") / context_.count + 1;
+    return advance(std::make_shared<Job>(CompactionPass{std::move(*plan)}, replica->log().watch()));
+  }
+  next_round_.arm(rest_between_rounds(context_));
+}
+
+void Cleaner::advance(std::shared_ptr<Job> job) {
+  context_.loop.offload(
+      [job, &disk = context_.disk] {
+        job->result = job->pass.advance(disk, bytes_per_compaction_step);
+      },
+      lifetime_.guard([this, job]() mutable {
+        take_result(*job) ? advance(std::move(job)) : end_pass(std::move(job));
+      }));
+}
+
+// Returns whether the pass goes on.
+bool Cleaner::take_result(Job& job) {
+  const PartitionId id = job.pass.location().id;
+  Replica* replica = job.log.expired() ? nullptr : find_replica(replicas_, id);
+  if (!job.result && !job.pass.unreadable_at() && is_disk_failure(job.result.error()))
+    context_.fail_directory(context_.directory_at(job.pass.location().root), job.result.error());
+  if (replica == nullptr) return false;
+  if (!job.result) {
+    if (const auto offset = job.pass.unreadable_at()) {
+      replica->on_read_error(*offset, job.result.error());
+    } else {
+      context_.complain(replica->name() + " cannot be compacted", job.result.error());
+    }
+    return false;
+  }
+  Log& log = replica->log();
+  if (log.is_damaged() || !log.settings().compaction || replica->directory().is_full() ||
+      replica->directory().has_failed)
+    return false;
+  if (*job.result && !swap_in(*replica, **job.result)) return false;
+  job.log = log.watch();
+  if (!job.pass.is_finished()) return true;
+  if (const Result<> noted = log.finish_compaction(job.pass.clean_end(), job.pass.next_purge());
+      !noted) {
+    replica->on_log_error(noted.error());
+  } else if (job.pass.ran_out_of_memory()) {
+    round_.push_back(id);
+  }
+  return false;
+}
+
+// After a failure the replica may be gone.
+bool Cleaner::swap_in(Replica& replica, const CompactedSegment& compacted) {
+  Log& log = replica.log();
+  if (compacted.summary.base < log.start() ||
+      compacted.purged_end > std::max(log.compaction().purged_end, purge_limit_of(replica)))
+    return false;
+  if (const Result<> prepared = log.prepare_swap(compacted); !prepared) {
+    replica.on_log_error(prepared.error());
+    return false;
+  }
+  if (const Result<> swapped = log.swap_in(compacted); !swapped) {
+    owner_.close_now(replica, swapped.error());
+    return false;
+  }
+  replica.keeper().review();
+  return true;
+}
+
+// In the pool, where freeing a large table or file delays nobody.
+void Cleaner::end_pass(std::shared_ptr<Job> job) {
+  context_.loop.offload(
+      [job = std::move(job), &disk = context_.disk] {
+        const CompactionPass pass = std::move(job->pass);
+        std::ignore = disk.remove(SegmentSwap::draft_path(pass.location()));
+        std::ignore = disk.remove(SegmentSwap::draft_index_path(pass.location()));
+      },
+      lifetime_.guard([this] { begin_pass(); }));
+}
+
+}  // namespace paceline

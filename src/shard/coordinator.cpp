@@ -1,0 +1,156 @@
+#include "shard/coordinator.h"
+
+#include "base/marks.h"
+#include "protocol/records.h"
+#include "shard/leadership.h"
+
+namespace paceline {
+namespace {
+
+// A client that is told of the loading backs off for longer than most loading takes.
+constexpr Duration longest_wait_for_loading = 1s;
+constexpr std::size_t most_calls_waiting = 1024;
+
+constexpr std::size_t bytes_loaded_per_turn = 512 * kib;
+constexpr Duration rest_after_failure = 250ms;
+
+// A batch ends after the change that fills it, and inside a change only at the second size.
+constexpr std::size_t full_batch_size = 512 * kib;
+constexpr std::size_t overfull_batch_size = 32 * mib;
+
+}  // namespace
+
+Coordinator::Coordinator(ShardContext& context, GroupWorld& world, Replica& replica, Task on_end)
+    : context_(context),
+      world_(world),
+      replica_(replica),
+      role_(replica.role()),
+      on_end_(std::move(on_end)),
+      advance_soon_(context.loop, [this] { advance(); }),
+      wake_(context.loop,
+            [this] {
+              set_time();
+              table_->on_time();
+              advance();
+            }),
+      read_again_(context.loop, [this] { read_on(); }),
+      stop_waiting_(context.loop,
+                    [this] { refuse_waiters(ErrorCode::coordinator_load_in_progress); }) {
+  replica.add_observer(*this);
+  begin_loading();
+  read_on();
+}
+
+Coordinator::~Coordinator() {
+  if (!role_.expired()) replica_.remove_observer(*this);
+}
+
+void Coordinator::on_replica_event(ReplicaEvent event) {
+  if (event == ReplicaEvent::committed) advance_soon_.request();
+  if (event != ReplicaEvent::role_ended) return;
+  table_->abandon(ErrorCode::not_coordinator);
+  refuse_waiters(ErrorCode::not_coordinator);
+  std::exchange(on_end_, nullptr)();
+}
+
+void Coordinator::begin_loading() {
+  wake_.cancel();
+  table_.emplace(world_);
+  loading_at_ = replica_.log().start();
+  // So that all of it is read in the pool, and checked.
+  replica_.log().cool_all();
+}
+
+void Coordinator::read_on() {
+  const Log& log = replica_.log();
+  loading_at_ = std::max(*loading_at_, log.start());
+  if (loading_at_ < log.end()) {
+    return replica_.read({*loading_at_, log.end(), bytes_loaded_per_turn},
+                         lifetime_.guard([this](const Result<LogSlice>& slice) {
+                           if (!slice || slice->records.empty())
+                             return read_again_.arm(rest_after_failure);
+                           replay(slice->records.flatten());
+                           loading_at_ = slice->end;
+                           read_on();
+                         }));
+  }
+  loading_at_.reset();
+  stop_waiting_.cancel();
+  set_time();
+  table_->resume(log.end());
+  for (GroupCall& waiter : std::exchange(waiting_, {})) call(std::move(waiter));
+  advance_soon_.request();
+}
+
+void Coordinator::replay(Bytes records) {
+  const auto complain = [&](Offset offset, std::string_view why) {
+    context_.complain(replica_.name(),
+                      {fmt::format("the record at offset {} is ignored: {}", offset, why)});
+  };
+  while (const auto batch = Batch::first_in(records)) {
+    records = records.from(batch->header.size);
+    auto reader = RecordReader::open(*batch);
+    if (!reader) complain(batch->header.base_offset, reader.error().message);
+    while (const auto record = reader ? reader->next() : std::nullopt) {
+      GroupEntry entry{Bytes::copy_of(record->key.value_or(ByteView{}))};
+      if (record->value) entry.value = Bytes::copy_of(*record->value);
+      if (const Result<> replayed = table_->replay(entry); !replayed)
+        complain(batch->header.base_offset + record->offset_delta, replayed.error().message);
+    }
+  }
+}
+
+void Coordinator::call(GroupCall call) {
+  if (loading_at_) {
+    if (waiting_.size() >= most_calls_waiting)
+      return call(refusal(ErrorCode::coordinator_load_in_progress));
+    waiting_.push_back(std::move(call));
+    return stop_waiting_.arm_within(longest_wait_for_loading);
+  }
+  set_time();
+  call(&*table_);
+  advance_soon_.request();
+}
+
+void Coordinator::refuse_waiters(ErrorCode reason) {
+  for (GroupCall& waiter : std::exchange(waiting_, {})) waiter(refusal(reason));
+}
+
+void Coordinator::set_time() {
+  world_.now = context_.loop.now();
+  world_.wall_time = context_.loop.wall_time();
+  table_->set_can_commit(replica_.leadership()->can_commit());
+}
+
+void Coordinator::advance() {
+  if (loading_at_) return;
+  if (!append_changes()) {
+    // The table holds changes that the log does not.
+    reached(Mark::groups_reloaded_after_failed_write);
+    table_->abandon(ErrorCode::coordinator_not_available);
+    begin_loading();
+    return read_again_.arm(rest_after_failure);
+  }
+  table_->on_committed(replica_.high_watermark());
+  if (const auto deadline = table_->next_deadline()) wake_.arm_by(*deadline);
+}
+
+Result<> Coordinator::append_changes() {
+  BatchBuilder batch;
+  const auto append_if_over = [&](std::size_t size) -> Result<> {
+    if (batch.record_count() == 0 || batch.uncompressed_size() < size) return {};
+    return replica_.leadership()->append_own(std::exchange(batch, BatchBuilder{}).finish());
+  };
+  for (const std::vector<GroupEntry>& change : table_->take_changes()) {
+    for (const auto& [key, value] : change) {
+      batch.add({.timestamp = context_.loop.wall_time(),
+                 .key = key.view(),
+                 .value = value ? std::optional{value->view()} : std::nullopt});
+      TRY(append_if_over(overfull_batch_size));
+    }
+    TRY(append_if_over(full_batch_size));
+  }
+  return append_if_over(0);
+}
+
+}  // namespace paceline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "shard/coordinator.h"
+#include "shard/replica_table.h"
+
+namespace paceline {
+
+// A coordinator for each partition of __consumer_offsets that a shard leads.
+class Coordinators {
+ public:
+  Coordinators(ShardContext& context, std::uint64_t random_seed);
+
+  void begin(Replica& replica);
+  void on_metadata(const ImageUpdate& update);
+
+  void call(PartitionId partition, GroupCall call);
+
+  // Whatever could be listed, with an error if some partition could not.
+  void list(Callback<ListGroupsResponse> done);
+
+ private:
+  ShardContext& context_;
+  GroupWorld world_;
+  std::map<PartitionId, Coordinator> coordinators_;
+};
+
+}  // namespace paceline
