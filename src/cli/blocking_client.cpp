@@ -62,6 +62,10 @@ Result<MetadataResponse::Topic> BlockingClient::await_topic(const std::string& n
   }
 }
 
+Instant BlockingClient::now() {
+  return wait_for<Instant>([this](auto done) { done(loop_.now()); });
+}
+
 void BlockingClient::pause(Duration delay) {
   Timer timer(loop_, [this] { loop_.stop(); });
   timer.arm(delay);

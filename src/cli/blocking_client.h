@@ -19,7 +19,8 @@ class BlockingClient {
 
   ClusterClient& cluster() { return cluster_; }
 
-  // These two give up within seconds, so a command begins with one of them.
+  // These give up within seconds, so a command begins with one of them.
+  Result<MetadataResponse> fetch_metadata(MetadataRequest request);
   Result<MetadataResponse> fetch_all_topics();
   Result<MetadataResponse> fetch_brokers();
 
@@ -27,8 +28,9 @@ class BlockingClient {
   Result<MetadataResponse::Topic> await_topic(const std::string& name, bool auto_create);
 
   template <typename Request>
-  Result<typename Request::Response> query(Request request) {
-    return ask(std::move(request), {.total = 15s, .per_attempt = 5s});
+  Result<typename Request::Response> query(Request request,
+                                           Patience patience = {.total = 15s, .per_attempt = 5s}) {
+    return ask(std::move(request), patience);
   }
 
   // Sent at most once: a second CreateTopics would report the first one's topic as a conflict.
@@ -39,20 +41,18 @@ class BlockingClient {
     return ask(std::move(request), {.total = limit, .per_attempt = limit, .resend = false});
   }
 
-  // For a broker's own settings, which no other broker knows.
+  // For what no other broker knows, such as its own settings.
   template <typename Request>
-  Result<typename Request::Response> ask_broker(NodeId broker, Request request) {
+  Result<typename Request::Response> ask_broker(NodeId broker, Request request,
+                                                Duration timeout = change_timeout) {
     const Endpoint* endpoint = find_in(cluster_.brokers(), broker);
     if (endpoint == nullptr) return failure("broker {} does not exist or is down", broker);
     auto response = wait_for<Answered<typename Request::Response>>([&](auto done) {
-      cluster_.connection_to(*endpoint).send(std::move(request), change_timeout, done);
+      cluster_.connection_to(*endpoint).send(std::move(request), timeout, done);
     });
     if (!response) return std::unexpected(response.error().error);
     return std::move(*response);
   }
-
- private:
-  static constexpr Duration change_timeout = 30s;
 
   // `begin` gets the callback that ends the wait.
   template <typename Answer, typename Begin>
@@ -69,14 +69,17 @@ class BlockingClient {
     return std::move(*answer);
   }
 
+  void pause(Duration delay);
+  Instant now();
+
+ private:
+  static constexpr Duration change_timeout = 30s;
+
   template <typename Request>
   Result<typename Request::Response> ask(Request request, Patience patience) {
     return wait_for<Result<typename Request::Response>>(
         [&](auto done) { cluster_.ask(std::move(request), patience, done); });
   }
-
-  Result<MetadataResponse> fetch_metadata(MetadataRequest request);
-  void pause(Duration delay);
 
   EpollLoop& loop_;
   ClusterClient cluster_;

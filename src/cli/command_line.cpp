@@ -157,6 +157,66 @@ CLI::App* declare(CLI::App& program, ConfigsOptions& options) {
   return add.app();
 }
 
+void declare_reset(const Declarer& add, CLI::Option* action, CLI::Option* topic,
+                   ResetOptions& reset) {
+  auto* dry_run = add.flag("--dry-run", reset.dry_run, "Only show the new offsets (the default)");
+  const auto flags = {
+      dry_run,
+      add.flag("--execute", reset.execute, "Commit the new offsets")->excludes(dry_run),
+      add.flag("--export", reset.export_csv, "Print the new offsets as CSV"),
+      add.flag("--all-topics", reset.all_topics, "Every partition with a committed offset")
+          ->excludes(topic),
+      add.flag("--to-earliest", reset.to_earliest, "To the oldest record"),
+      add.flag("--to-latest", reset.to_latest, "To the end"),
+      add.flag("--to-current", reset.to_current, "To the committed offset, or else the end"),
+      add.number<std::int64_t>("--to-offset", reset.to_offset, INT64_MIN, "To this offset"),
+      add.number<std::int64_t>("--shift-by", reset.shift_by, INT64_MIN,
+                               "Forward, or back if negative"),
+      add.text("--to-datetime", "TIME", reset.to_datetime,
+               "To a time, such as 2025-01-31T23:59:00.000 (UTC)"),
+      add.text("--by-duration", "DURATION", reset.by_duration, "To a time ago, such as PT1H30M"),
+      add.text("--from-file", "FILE", reset.from_file, "To the offsets that --export printed")};
+  for (CLI::Option* flag : flags) flag->needs(action);
+}
+
+CLI::App* declare(CLI::App& program, GroupsOptions& options) {
+  const Declarer add(program, "groups",
+                     "List, describe and delete consumer groups, and reset their offsets",
+                     "--bootstrap-server localhost:9092 --describe --group billing");
+  add.bootstrap_server(options.bootstrap);
+  auto* list = add.flag("--list", options.list, "List groups");
+  auto* describe =
+      add.flag("--describe", options.describe, "Show offsets and lag, members or state");
+  auto* remove = add.flag("--delete", options.remove, "Delete groups that have no members");
+  auto* delete_offsets =
+      add.flag("--delete-offsets", options.delete_offsets, "Delete a group's offsets in a topic");
+  auto* reset = add.flag("--reset-offsets", options.reset_offsets,
+                         "Move the offsets of groups that have no members");
+  auto* group = add.repeated("--group", "NAME", options.groups, "A group")->excludes(list);
+  add.flag("--all-groups", options.all_groups, "Every consumer group")
+      ->excludes(group, delete_offsets);
+  auto* topic =
+      add.repeated("--topic", "NAME[:0,1]", options.topics, "A topic, or some of its partitions")
+          ->excludes(list, describe, remove);
+  auto* state = add.text("--state", "[STATES]", options.states,
+                         "Show the state; --list can also filter by it, as in stable,empty")
+                    ->expected(0, 1)
+                    ->excludes(remove, delete_offsets, reset);
+  add.text("--type", "[TYPES]", options.types,
+           "Show the protocol, or filter by classic or consumer")
+      ->expected(0, 1)
+      ->needs(list);
+  auto* offsets = add.flag("--offsets", options.offsets, "Show offsets and lag (the default)")
+                      ->needs(describe)
+                      ->excludes(state);
+  add.flag("--members", options.members, "Show members")->needs(describe)->excludes(state, offsets);
+  add.flag("--verbose", options.verbose, "Add epochs and assignments")->needs(describe);
+  add.number("--timeout", options.timeout_ms, 1,
+             "Milliseconds to wait for each answer (default 30000)");
+  declare_reset(add, reset, topic, options.reset);
+  return add.app();
+}
+
 CLI::App* declare(CLI::App& program, ProduceOptions& options) {
   const Declarer add(program, "produce", "Write each line of standard input as a record",
                      "--bootstrap-server localhost:9092 --topic orders < orders.txt");
@@ -201,6 +261,9 @@ CLI::App* declare(CLI::App& program, ConsumeOptions& options) {
   auto* from_beginning = add.flag("--from-beginning", options.from_beginning,
                                   "Start at the oldest record, not after the newest");
   auto* partition = add.number("--partition", options.partition, 0, "Read only this partition");
+  add.text("--group", "NAME", options.group,
+           "Share the topic with this group, and resume at its offsets")
+      ->excludes(partition);
   add.text("--offset", "OFFSET", options.offset, "Start at a number, earliest or latest")
       ->needs(partition)
       ->excludes(from_beginning);
@@ -233,6 +296,7 @@ Result<Invocation> parse_command_line(int argc, const char* const* argv) {
   offer<DevOptions>(program, chosen);
   offer<TopicsOptions>(program, chosen);
   offer<ConfigsOptions>(program, chosen);
+  offer<GroupsOptions>(program, chosen);
   offer<ProduceOptions>(program, chosen);
   offer<ConsumeOptions>(program, chosen);
   program.footer("`paceline SUBCOMMAND --help` lists a subcommand's options.");
@@ -254,7 +318,7 @@ Result<Invocation> parse_command_line(int argc, const char* const* argv) {
   }
   if (program.get_subcommands().empty()) {
     return failure(
-        "name a subcommand: serve, dev, topics, configs, produce or consume (see "
+        "name a subcommand: serve, dev, topics, configs, groups, produce or consume (see "
         "paceline --help)");
   }
   return chosen;

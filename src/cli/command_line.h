@@ -5,6 +5,7 @@
 #include "cli/configs.h"
 #include "cli/consume.h"
 #include "cli/dev.h"
+#include "cli/groups.h"
 #include "cli/produce.h"
 #include "cli/topics.h"
 
@@ -20,7 +21,7 @@ struct ServeOptions {
 };
 
 using Invocation = std::variant<HelpText, ServeOptions, DevOptions, TopicsOptions, ConfigsOptions,
-                                ProduceOptions, ConsumeOptions>;
+                                GroupsOptions, ProduceOptions, ConsumeOptions>;
 
 Result<Invocation> parse_command_line(int argc, const char* const* argv);
 

@@ -11,7 +11,7 @@
 namespace paceline {
 namespace {
 
-// One broker's own dynamic setting, which only Apache Kafka has.
+// A setting that was changed live for one broker.
 constexpr ConfigSource single_broker_source{2};
 
 struct Entity {
@@ -124,8 +124,9 @@ std::string_view source_name(ConfigSource source) {
       return "STATIC_BROKER_CONFIG";
     case ConfigSource::built_in:
       return "DEFAULT_CONFIG";
+    default:
+      return source == single_broker_source ? "DYNAMIC_BROKER_CONFIG" : "UNKNOWN";
   }
-  return source == single_broker_source ? "DYNAMIC_BROKER_CONFIG" : "UNKNOWN";
 }
 
 void print_config(const DescribeConfigsResponse::Resource::Config& config) {

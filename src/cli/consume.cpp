@@ -1,8 +1,12 @@
 #include "cli/consume.h"
 
+#include <csignal>
+
 #include "base/text.h"
 #include "cli/blocking_client.h"
+#include "cli/group_seat.h"
 #include "cli/line_format.h"
+#include "platform/process.h"
 #include "platform/terminal.h"
 
 namespace paceline {
@@ -24,6 +28,7 @@ class TopicTail final : private ConsumerHandler {
   TopicTail(EpollLoop& loop, ClusterClient& cluster, const ConsumeOptions& options,
             LinePrinter printer)
       : loop_(loop),
+        cluster_(cluster),
         options_(options),
         printer_(std::move(printer)),
         consumer_(std::make_unique<Consumer>(cluster, options.topic,
@@ -33,7 +38,13 @@ class TopicTail final : private ConsumerHandler {
         growth_check_(loop, [this] { adopt_new_partitions(); }) {}
 
   Result<> run(StartPosition start, std::int32_t partition_count) {
-    if (options_.partition) {
+    if (options_.group) {
+      start_of_ = [=](std::int32_t partition) {
+        return partition < partition_count ? start : LogEdge::earliest;
+      };
+      seat_.emplace(cluster_, *consumer_, *options_.group, options_.topic, start_of_,
+                    [this](Error error) { finish(std::unexpected(std::move(error))); });
+    } else if (options_.partition) {
       consumer_->assign(*options_.partition, start);
     } else {
       while (assigned_ < partition_count) consumer_->assign(assigned_++, start);
@@ -44,6 +55,13 @@ class TopicTail final : private ConsumerHandler {
     return outcome_;
   }
 
+  // A second signal does not wait for the coordinator.
+  void interrupt() {
+    if (consumer_) return finish({});
+    if (outcome_) outcome_ = failure("interrupted before the group was left");
+    loop_.stop();
+  }
+
  private:
   void on_record(const ConsumedRecord& record) override {
     printer_.print(record);
@@ -52,6 +70,14 @@ class TopicTail final : private ConsumerHandler {
   }
 
   void on_partition_error(std::int32_t partition, const Refusal& error) override {
+    // Retention may have passed the group's offset, and the group must not be stuck there.
+    if (seat_ && error.code == ErrorCode::offset_out_of_range) {
+      const StartPosition start = start_of_(partition);
+      write_complaint(fmt::format("partition {} of topic {}: {}; going on from its {}", partition,
+                                  quoted(options_.topic), error.message,
+                                  start == StartPosition{LogEdge::earliest} ? "start" : "end"));
+      return consumer_->assign(partition, start);
+    }
     finish(failure("cannot read partition {} of topic {}: {}", partition, quoted(options_.topic),
                    error.message));
   }
@@ -77,16 +103,26 @@ class TopicTail final : private ConsumerHandler {
 
   void finish(Result<> outcome) {
     if (!consumer_) return;
+    outcome_ = std::move(outcome);
+    if (seat_) {
+      seat_->leave([this](const Result<>& committed) {
+        if (outcome_) outcome_ = committed;
+        loop_.stop();
+      });
+    } else {
+      loop_.stop();
+    }
     consumer_.reset();
     growth_check_.cancel();
-    outcome_ = std::move(outcome);
-    loop_.stop();
   }
 
   EpollLoop& loop_;
+  ClusterClient& cluster_;
   const ConsumeOptions& options_;
   LinePrinter printer_;
   std::unique_ptr<Consumer> consumer_;  // Null once finished.
+  GroupSeat::StartOf start_of_;
+  std::optional<GroupSeat> seat_;
   std::int32_t assigned_ = 0;
   std::int64_t printed_ = 0;
   Result<> outcome_;
@@ -102,6 +138,18 @@ class TopicTail final : private ConsumerHandler {
 Result<> run_command(EpollLoop& loop, const ConsumeOptions& options) {
   const StartPosition start = TRY(parse_start(options));
   LinePrinter printer = TRY(LinePrinter::from_properties(options.formatter_properties));
+  if (options.group && (options.group->empty() || options.group->size() > INT16_MAX)) {
+    return failure("--group needs a name of 1 to {} bytes", INT16_MAX);
+  }
+  TopicTail* running = nullptr;
+  std::optional<SignalWatcher> signals;
+  if (options.group) {
+    // With SIGPIPE held back, a closed pipe is a failed write, after which the group is still left.
+    signals.emplace(loop, std::vector{SIGINT, SIGTERM, SIGPIPE}, [&](int signal) {
+      if (running == nullptr) exit_now(0);
+      if (signal != SIGPIPE) running->interrupt();
+    });
+  }
   BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
   const auto topic = TRY(client.await_topic(options.topic, /*auto_create=*/false));
   const auto partition_count = static_cast<std::int32_t>(topic.partitions.size());
@@ -109,7 +157,9 @@ Result<> run_command(EpollLoop& loop, const ConsumeOptions& options) {
     return failure("topic {} has no partition {}", quoted(options.topic), *options.partition);
   }
   if (options.max_messages == 0) return {};
-  return TopicTail(loop, client.cluster(), options, std::move(printer)).run(start, partition_count);
+  TopicTail tail(loop, client.cluster(), options, std::move(printer));
+  running = &tail;
+  return tail.run(start, partition_count);
 }
 
 }  // namespace paceline

@@ -11,10 +11,11 @@ namespace paceline {
 
 class EpollLoop;
 
-// `paceline consume`, which follows kafka-console-consumer.sh but joins no group.
+// `paceline consume`, which follows kafka-console-consumer.sh.
 struct ConsumeOptions {
   std::string bootstrap;
   std::string topic;
+  std::optional<std::string> group;
   bool from_beginning = false;
   std::optional<std::int32_t> partition;
   std::optional<std::string> offset;

@@ -5,17 +5,27 @@
 #include "platform/terminal.h"
 #include "protocol/describe_configs.h"
 #include "protocol/describe_topic_partitions.h"
+#include "protocol/list_partition_reassignments.h"
 
 namespace paceline {
 namespace {
 
 using PartitionFacts = DescribeTopicPartitionsResponse::Topic::Partition;
+using Reassignment = ListPartitionReassignmentsResponse::Topic::Partition;
 
 struct TopicFacts {
   Uuid id;
   std::vector<PartitionFacts> partitions;
   std::vector<std::string> overrides;  // As "key=value".
+  std::map<std::int32_t, Reassignment> reassignments;
   std::int64_t min_isr = 1;
+
+  // Replicas that are being added do not count until their reassignment is done.
+  std::int64_t replication_factor(const PartitionFacts& partition) const {
+    const Reassignment* moving = find_in(reassignments, partition.index);
+    return std::ssize(moving != nullptr ? without(partition.replicas, moving->adding)
+                                        : partition.replicas);
+  }
 };
 using FactsByName = std::map<std::string, TopicFacts>;
 
@@ -61,12 +71,28 @@ Result<> fetch_settings(BlockingClient& client, FactsByName& facts) {
   return {};
 }
 
-bool is_picked(const PartitionFacts& partition, std::int64_t min_isr,
+// Only the controller knows of reassignments, and topics must be describable while it is down.
+void fetch_reassignments(BlockingClient& client, FactsByName& facts) {
+  constexpr Duration patience = 2s;
+  const auto response =
+      client.query(ListPartitionReassignmentsRequest{.timeout_ms = to_millis(patience)},
+                   {patience + 1s, patience + 1s});
+  const Result<> listed = response ? check_response(response->error, response->message)
+                                   : std::unexpected(response.error());
+  if (!listed) return write_complaint("reassignments are not shown: " + listed.error().message);
+  for (const auto& topic : response->topics) {
+    TopicFacts* known = find_in(facts, topic.name);
+    if (known == nullptr) continue;
+    for (const Reassignment& moving : topic.partitions) known->reassignments[moving.index] = moving;
+  }
+}
+
+bool is_picked(const PartitionFacts& partition, const TopicFacts& topic,
                const std::vector<NodeId>& live_brokers, const DescribeFilters& only) {
   const std::int64_t in_sync = std::ssize(partition.isr);
-  return (only.under_replicated && in_sync < std::ssize(partition.replicas)) ||
-         (only.under_min_isr && (!partition.leader || in_sync < min_isr)) ||
-         (only.at_min_isr && in_sync == min_isr) ||
+  return (only.under_replicated && in_sync < topic.replication_factor(partition)) ||
+         (only.under_min_isr && (!partition.leader || in_sync < topic.min_isr)) ||
+         (only.at_min_isr && in_sync == topic.min_isr) ||
          (only.unavailable && (!partition.leader || !contains(live_brokers, *partition.leader)));
 }
 
@@ -74,17 +100,23 @@ void print_header(const std::string& name, const TopicFacts& topic) {
   write_output(fmt::format(
       "Topic: {}\tTopicId: {}\tPartitionCount: {}\tReplicationFactor: {}\tConfigs: {}\n",
       printable(name), topic.id.to_string(), topic.partitions.size(),
-      topic.partitions.empty() ? 0 : topic.partitions.front().replicas.size(),
+      topic.partitions.empty() ? 0 : topic.replication_factor(topic.partitions.front()),
       join(topic.overrides)));
 }
 
-void print_partition(const std::string& name, const PartitionFacts& partition) {
+void print_partition(const std::string& name, const PartitionFacts& partition,
+                     const Reassignment* moving) {
+  const std::string changes = moving == nullptr
+                                  ? ""
+                                  : fmt::format("\tAdding Replicas: {}\tRemoving Replicas: {}",
+                                                join(moving->adding), join(moving->removing));
   const auto if_known = [](const auto& nodes) { return nodes ? join(*nodes) : "N/A"; };
   write_output(fmt::format(
-      "\tTopic: {}\tPartition: {}\tLeader: {}\tReplicas: {}\tIsr: {}\tElr: {}\tLastKnownElr: {}\n",
+      "\tTopic: {}\tPartition: {}\tLeader: {}\tReplicas: {}\tIsr: {}{}\tElr: {}\tLastKnownElr: "
+      "{}\n",
       printable(name), partition.index,
       partition.leader ? std::to_string(raw(*partition.leader)) : "none", join(partition.replicas),
-      join(partition.isr), if_known(partition.elr), if_known(partition.last_known_elr)));
+      join(partition.isr), changes, if_known(partition.elr), if_known(partition.last_known_elr)));
 }
 
 }  // namespace
@@ -94,6 +126,7 @@ Result<> describe_topics(BlockingClient& client, const std::vector<std::string>&
   if (names.empty()) return {};  // To the broker, no names would mean all of them.
   FactsByName facts = TRY(fetch_partitions(client, names));
   TRY(fetch_settings(client, facts));
+  fetch_reassignments(client, facts);
   for (auto& [name, topic] : facts) {
     std::ranges::sort(topic.partitions, {}, &PartitionFacts::index);
     if (filters.with_overrides) {
@@ -102,9 +135,8 @@ Result<> describe_topics(BlockingClient& client, const std::vector<std::string>&
     }
     if (!filters.picks_partitions()) print_header(name, topic);
     for (const PartitionFacts& partition : topic.partitions) {
-      if (!filters.picks_partitions() ||
-          is_picked(partition, topic.min_isr, live_brokers, filters)) {
-        print_partition(name, partition);
+      if (!filters.picks_partitions() || is_picked(partition, topic, live_brokers, filters)) {
+        print_partition(name, partition, find_in(topic.reassignments, partition.index));
       }
     }
   }

@@ -8,6 +8,7 @@
 #include "protocol/create_partitions.h"
 #include "protocol/create_topics.h"
 #include "protocol/delete_topics.h"
+#include "protocol/internal_topics.h"
 #include "protocol/topic_name.h"
 
 namespace paceline {
@@ -96,7 +97,7 @@ Result<Selection> select_topics(Selection topics, const TopicsOptions& options) 
   std::erase_if(topics, [&](const MetadataResponse::Topic& topic) {
     return !topic.name || !matches(*topic.name) ||
            (options.topic_id && topic.id.to_string() != *options.topic_id) ||
-           (options.exclude_internal && topic.is_internal);
+           (options.exclude_internal && (topic.is_internal || is_internal_topic(*topic.name)));
   });
   const auto& wanted = options.topic ? options.topic : options.topic_id;
   if (topics.empty() && wanted && !options.list && !options.if_exists) {

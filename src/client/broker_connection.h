@@ -33,8 +33,8 @@ class BrokerConnection final : private ChannelHandler {
   BrokerConnection(Loop& loop, Endpoint endpoint, ClientOptions options, Task on_lost = {});
 
   template <typename Request>
-  void send(Request request, Duration timeout,
-            Callback<Answered<typename Request::Response>> done) {
+  void send(Request request, Duration timeout, Callback<Answered<typename Request::Response>> done,
+            std::int16_t newest_version = Request::api.max_version) {
     using Response = typename Request::Response;
     auto finish = [done = std::move(done)](Answered<Reader*> body) mutable {
       if (!body) return done(std::unexpected(std::move(body).error()));
@@ -42,7 +42,9 @@ class BrokerConnection final : private ChannelHandler {
       if (!response) return done(std::unexpected(malformed(Request::api, response.error())));
       done(std::move(*response));
     };
-    start({.api = Request::api, .encode = encoder(std::move(request)), .finish = std::move(finish)},
+    ApiInfo api = Request::api;
+    api.max_version = newest_version;
+    start({.api = api, .encode = encoder(std::move(request)), .finish = std::move(finish)},
           timeout);
   }
 
