@@ -86,12 +86,16 @@ bool DamageLimit::is_back_in_sync(const SimNode& broker) const {
 }
 
 bool DamageLimit::is_whole(const PartitionRecord& partition) {
+  const Image& metadata = context_.cluster.metadata();
+  const bool is_compacted = metadata.topic_layers(*metadata.find_topic(partition.id.topic))
+                                .text("cleanup.policy")
+                                .contains("compact");
   std::vector<StoredLog> logs;
   for (const NodeId id : partition.replicas) {
     auto log = context_.cluster.read_replica(id, partition.id);
     if (!log) return false;
     const auto agrees = [&](const StoredLog& other) { return !!check_agreement(*log, other); };
-    if (!std::ranges::all_of(logs, agrees)) return false;
+    if (!is_compacted && !std::ranges::all_of(logs, agrees)) return false;
     if (victims_.contains(id) &&
         (log->end() <= context_.last_promised(partition.id) ||
          (has_flushing(hazard_) && !is_whole_on_platter(id, partition.id)))) {

@@ -116,6 +116,14 @@ void FaultInjector::inject(Fault fault) {
       return topic.recreate();
     case Fault::restart_clients:
       return topic.restart_clients();
+    case Fault::reassign:
+      return moves_.reassign();
+    case Fault::cancel_reassignments:
+      return moves_.cancel_all();
+    case Fault::throttle:
+      return moves_.throttle();
+    case Fault::delete_records:
+      return topic.delete_records();
     case Fault::count:
       return;
   }

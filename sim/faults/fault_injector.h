@@ -2,6 +2,7 @@
 
 #include "sim/faults/ambushes.h"
 #include "sim/faults/disk_faults.h"
+#include "sim/faults/moves.h"
 #include "sim/faults/rot.h"
 
 namespace paceline::sim {
@@ -28,6 +29,7 @@ class FaultInjector {
   DamageLimit limit_{context_};
   NodeFaults nodes_{context_, limit_};
   NetworkFaults network_{context_};
+  Moves moves_{context_, admin_};
   DiskFaults disks_{context_, limit_, nodes_};
   Rot rot_{context_, limit_, nodes_};
   Ambushes ambushes_{context_, nodes_, network_, rot_};

@@ -1,6 +1,9 @@
 #include "sim/run/admin.h"
 
+#include "base/text.h"
+#include "protocol/alter_partition_reassignments.h"
 #include "protocol/create_topics.h"
+#include "protocol/delete_records.h"
 #include "protocol/delete_topics.h"
 #include "protocol/elect_leaders.h"
 #include "protocol/incremental_alter_configs.h"
@@ -58,6 +61,37 @@ void Admin::elect_preferred_leaders() {
   ask("elect preferred leaders",
       ElectLeadersRequest{.type = ElectionType::preferred, .timeout_ms = request_timeout_ms},
       [](const auto& response) { return response.error; });
+}
+
+void Admin::reassign(const std::string& topic, std::int32_t index,
+                     const std::optional<std::vector<NodeId>>& target) {
+  AlterPartitionReassignmentsRequest request{.timeout_ms = request_timeout_ms};
+  request.topics.push_back({topic, {{index, target}}});
+  ask(target ? fmt::format("move {}-{} to [{}]", topic, index, join(*target))
+             : fmt::format("cancel the move of {}-{}", topic, index),
+      std::move(request), [](const auto& response) {
+        return response.topics.empty() ? response.error : response.topics[0].partitions.at(0).error;
+      });
+}
+
+void Admin::set_throttle(std::optional<std::int64_t> bytes_per_second) {
+  IncrementalAlterConfigsRequest request;
+  request.resources.push_back({.type = ResourceType::broker});
+  for (const char* name :
+       {"leader.replication.throttled.rate", "follower.replication.throttled.rate"}) {
+    request.resources.back().configs.push_back(
+        {name, bytes_per_second ? ConfigOperation::set : ConfigOperation::remove,
+         std::to_string(bytes_per_second.value_or(0))});
+  }
+  ask(bytes_per_second ? fmt::format("throttle to {}", *bytes_per_second) : "lift the throttle",
+      std::move(request), [](const auto& response) { return response.resources.at(0).error; });
+}
+
+void Admin::delete_records(const std::string& topic, std::int32_t index, Offset below) {
+  DeleteRecordsRequest request{.topics = {{topic, {{index, below}}}},
+                               .timeout_ms = request_timeout_ms};
+  ask(fmt::format("delete {}-{} below {}", topic, index, below), std::move(request),
+      [](const auto& response) { return response.topics.at(0).partitions.at(0).error; });
 }
 
 }  // namespace paceline::sim

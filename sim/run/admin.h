@@ -16,6 +16,10 @@ class Admin {
   void delete_topic(const std::string& name, Uuid id);
   void set_min_isr(const std::string& topic, std::int32_t min_isr);
   void elect_preferred_leaders();
+  void reassign(const std::string& topic, std::int32_t index,
+                const std::optional<std::vector<NodeId>>& target);
+  void set_throttle(std::optional<std::int64_t> bytes_per_second);
+  void delete_records(const std::string& topic, std::int32_t index, Offset below);
 
  private:
   template <typename Request, typename ErrorOf>

@@ -1,5 +1,6 @@
 #include "sim/run/cluster.h"
 
+#include "base/text.h"
 #include "protocol/writer.h"
 
 namespace paceline::sim {
@@ -68,6 +69,22 @@ Result<std::string> Cluster::find_replica(NodeId id, PartitionId partition, Laye
 Result<StoredLog> Cluster::read_replica(NodeId id, PartitionId partition, Offset from) {
   return StoredLog::read(id, *node(id).host().disk().inspect(TRY(find_replica(id, partition))),
                          from);
+}
+
+Result<std::vector<StoredLog>> Cluster::read_settled_replicas(const PartitionRecord& partition) {
+  const std::string name = newest_.name_of(partition.id);
+  if (partition.isr != partition.replicas || is_being_reassigned(partition))
+    return failure("the ISR of {} is [{}] of [{}]", name, join(partition.isr),
+                   join(partition.replicas));
+  std::vector<StoredLog> replicas;
+  for (const NodeId id : partition.replicas) {
+    auto log = read_replica(id, partition.id);
+    if (!log) return failure("{}: {}", name, log.error().message);
+    replicas.push_back(std::move(*log));
+    if (replicas.back().end() != replicas.front().end())
+      return failure("the replicas of {} end at different offsets", name);
+  }
+  return replicas;
 }
 
 Result<LogContents> Cluster::read_partition(const PartitionRecord& partition) {

@@ -29,6 +29,10 @@ class Cluster {
   // From the replicas' disks. Fails unless they are identical.
   Result<LogContents> read_partition(const PartitionRecord& partition);
 
+  // For a compacted partition, whose replicas may differ. Fails unless all are in sync, can be read
+  // whole, and end together.
+  Result<std::vector<StoredLog>> read_settled_replicas(const PartitionRecord& partition);
+
   // Where a node keeps its replica of a partition that is in the newest metadata.
   Result<std::string> find_replica(NodeId node, PartitionId partition, Layer layer = Layer::cache);
   Result<StoredLog> read_replica(NodeId node, PartitionId partition, Offset from = {});

@@ -1,3 +1,4 @@
+#include "protocol/internal_topics.h"
 #include "sim/run/choose.h"
 #include "sim/run/plan.h"
 
@@ -102,6 +103,9 @@ Properties draw_tuning(Random& random) {
   if (random.one_in(8)) tuning["flush.ms"] = one_of(random, {"10", "1000"});
   if (random.one_in(8)) tuning["message.timestamp.type"] = "LogAppendTime";
   if (random.one_in(8)) tuning["compression.type"] = one_of(random, {"uncompressed", "lz4"});
+  if (random.one_in(2))
+    tuning[one_of(random, {"leader.replication.throttled.replicas",
+                           "follower.replication.throttled.replicas"})] = "*";
   // Otherwise a clock that jumps gets records refused for as long as it is wrong.
   if (!random.one_in(4)) tuning["message.timestamp.after.max.ms"] = "86400000";
   return tuning;
@@ -130,6 +134,51 @@ TopicPlan draw_topic(Random& random, const Plan& plan, std::int32_t brokers) {
   return topic;
 }
 
+void make_compacted(Random& random, TopicPlan& topic) {
+  topic.retention_bytes.reset();
+  topic.tuning.erase("retention.ms");
+  topic.tuning["cleanup.policy"] = "compact";
+  topic.tuning["internal.segment.bytes"] = one_of(random, {"4000", "20000", "100000"});
+  topic.tuning["delete.retention.ms"] = one_of(random, {"0", "500", "5000"});
+  topic.tuning["min.cleanable.dirty.ratio"] = one_of(random, {"0.1", "0.5"});
+  if (random.one_in(3)) topic.tuning["max.compaction.lag.ms"] = "2000";
+  if (random.one_in(8)) topic.tuning["min.compaction.lag.ms"] = "1000";
+}
+
+TopicPlan draw_keyed_topic(Random& random, const Plan& plan, std::int32_t brokers) {
+  TopicPlan topic = draw_topic(random, plan, brokers);
+  topic.name = "keyed";
+  make_compacted(random, topic);
+  WriterPlan& writer = topic.writers.front();
+  writer.options.batch_size = std::min(writer.options.batch_size, 2 * kib);
+  writer.longest_gap = one_of<Duration>(random, {100ms, 400ms});
+  return topic;
+}
+
+GroupPlan draw_group(Random& random, Plan& plan, std::int32_t brokers) {
+  GroupPlan group{.is_classic = random.one_in(2),
+                  .seats = random.between<std::size_t>(1, 4),
+                  .static_seats = one_of<std::size_t>(random, {0, 0, 1, 4}),
+                  .session = one_of<Duration>(random, {1s, 3s}),
+                  .longest_commit_gap = one_of<Duration>(random, {200ms, 1s}),
+                  .assignor = one_of(random, {"uniform", "range"}),
+                  .uses_pattern = random.one_in(3)};
+  Properties& settings = plan.shared_settings;
+  settings["group.min.session.timeout.ms"] = "1000";
+  settings["group.initial.rebalance.delay.ms"] = one_of(random, {"0", "500"});
+  settings["group.consumer.session.timeout.ms"] = std::to_string(to_millis(group.session));
+  settings["group.consumer.heartbeat.interval.ms"] = std::to_string(to_millis(group.session) / 4);
+  settings["offsets.commit.timeout.ms"] = one_of(random, {"500", "5000"});
+  settings["offsets.topic.num.partitions"] = "2";
+  // Its defaults do not protect it from the other hazards while it has few replicas.
+  if (plan.hazard == Hazard::none && random.one_in(2)) return group;
+  TopicPlan& topic = group.offsets_topic.emplace(draw_topic(random, plan, brokers));
+  topic.name = offsets_topic;
+  topic.partitions = 1;
+  make_compacted(random, topic);
+  return group;
+}
+
 // Each seed leaves out some kinds of fault, since a steady mix of all lets one hide another's bugs.
 std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
   switch (fault) {
@@ -139,6 +188,9 @@ std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
     case Fault::recreate_topic:
     case Fault::jump_clock:
     case Fault::flood:
+    case Fault::cancel_reassignments:
+    case Fault::throttle:
+    case Fault::delete_records:
       return one_of(random, {0U, 0U, 1U, 2U});
     case Fault::fill_disk:
     case Fault::fail_disk:
@@ -147,6 +199,7 @@ std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
     case Fault::ambush_new_leader:
     case Fault::ambush_voter:
     case Fault::depose_controller:
+    case Fault::reassign:
     case Fault::wipe:
       return one_of(random, {0U, 0U, 2U, 6U});
     case Fault::rot:
@@ -185,6 +238,12 @@ Plan draw_plan(std::uint64_t seed) {
     if (plan.topics.back().tuning.contains("retention.ms")) {
       plan.faults.urn.insert(plan.faults.urn.end(), 12, Fault::fill_disk);
     }
+  }
+  if (random.one_in(3)) {
+    plan.keyed_topic = draw_keyed_topic(random, plan, brokers);
+    plan.shared_settings["log.cleaner.backoff.ms"] = one_of(random, {"100", "1000"});
+    plan.shared_settings["log.cleaner.dedupe.buffer.size"] = one_of(random, {"10000", "1000000"});
+    if (!random.one_in(4)) plan.group = draw_group(random, plan, brokers);
   }
   return plan;
 }

@@ -97,7 +97,15 @@ std::vector<std::string> Plan::describe() const {
   }
   lines.emplace_back(hazard_descriptions.at(raw(hazard)));
   lines.push_back("every node: " + to_text(shared_settings));
-  for (const TopicPlan& topic : topics) {
+  std::vector<TopicPlan> all = topics;
+  if (keyed_topic) all.push_back(*keyed_topic);
+  if (group && group->offsets_topic) all.push_back(*group->offsets_topic);
+  if (group) {
+    lines.push_back(fmt::format("a {} group of {}, {} of them static",
+                                group->is_classic ? "classic" : "consumer", group->seats,
+                                group->static_seats));
+  }
+  for (const TopicPlan& topic : all) {
     lines.push_back(fmt::format("{}: {} partitions, {} replicas, {}", topic.name, topic.partitions,
                                 topic.replication_factor, to_text(topic.settings())));
   }

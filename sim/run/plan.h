@@ -60,6 +60,17 @@ struct TopicPlan {
   Properties settings() const;
 };
 
+struct GroupPlan {
+  bool is_classic = true;
+  std::size_t seats = 1;
+  std::size_t static_seats = 0;  // The first so many.
+  Duration session{};
+  Duration longest_commit_gap{};
+  std::optional<std::string> assignor;
+  bool uses_pattern = false;
+  std::optional<TopicPlan> offsets_topic;  // Or else the first member has it created.
+};
+
 enum class Fault : std::uint8_t {
   kill,
   kill_all,
@@ -90,6 +101,10 @@ enum class Fault : std::uint8_t {
   elect_leaders,
   recreate_topic,
   restart_clients,
+  reassign,
+  cancel_reassignments,
+  throttle,
+  delete_records,
   count
 };
 
@@ -129,6 +144,8 @@ struct Plan {
   std::size_t open_file_limit = 1024;
   std::vector<std::string> client_hosts;
   std::vector<TopicPlan> topics;
+  std::optional<TopicPlan> keyed_topic;
+  std::optional<GroupPlan> group;  // It consumes the keyed topic.
   FaultPlan faults;
 
   Properties settings_of(const NodePlan& node) const;

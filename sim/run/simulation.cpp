@@ -19,6 +19,8 @@ Simulation::Simulation(std::uint64_t seed, bool verbose)
   for (const TopicPlan& topic : stage_.plan.topics) {
     topics_.emplace_back(stage_, cluster_, admin_, topic);
   }
+  if (const auto& topic = stage_.plan.keyed_topic) keyed_.emplace(stage_, cluster_, admin_, *topic);
+  if (stage_.plan.group) group_.emplace(stage_, cluster_, admin_);
 }
 
 Result<RunSummary> Simulation::run(Duration time_under_faults) {
@@ -47,14 +49,20 @@ Result<> Simulation::take_step() {
     TRY(stage_.timeline.verdict());
   }
   for (TopicWorkload& topic : topics_) topic.advance();
+  if (keyed_) keyed_->advance();
+  if (group_) group_->advance();
   return {};
 }
 
 Result<> Simulation::settle() {
   Result<> all;
-  for (TopicWorkload& topic : topics_) {
-    if (Result<> settled = topic.settle(); !settled) all = std::move(settled);
-  }
+  const auto note = [&](Result<> settled) {
+    if (!settled) all = std::move(settled);
+  };
+  if (!cluster_.metadata().cluster_settings().empty()) admin_.set_throttle(std::nullopt);
+  for (TopicWorkload& topic : topics_) note(topic.settle());
+  if (keyed_) note(keyed_->settle());
+  if (group_) note(group_->settle());
   for (const SimNode& node : cluster_.nodes()) {
     const auto image = node.metadata();
     if (!node.is_serving() || !image || image->index() < cluster_.metadata().index()) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "sim/faults/fault_injector.h"
+#include "sim/run/group_workload.h"
+#include "sim/run/keyed_workload.h"
 
 namespace paceline::sim {
 
@@ -31,6 +33,8 @@ class Simulation {
   Cluster cluster_;
   Admin admin_;
   std::deque<TopicWorkload> topics_;
+  std::optional<KeyedWorkload> keyed_;
+  std::optional<GroupWorkload> group_;
   FaultInjector faults_;
 };
 

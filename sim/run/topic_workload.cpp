@@ -1,5 +1,6 @@
 #include "sim/run/topic_workload.h"
 
+#include "base/ranges.h"
 #include "base/text.h"
 
 namespace paceline::sim {
@@ -70,7 +71,8 @@ void TopicWorkload::begin_history(const Topic& topic) {
                   .forgets_producers = stage_.plan.forgets_producers,
                   .min_isr = static_cast<std::size_t>(lowest_min_isr_)};
   for (std::int32_t index = 0; index < plan_.partitions; ++index) {
-    excuses.replicas.push_back(cluster_.metadata().partition(topic, index).replicas);
+    excuses.replicas.push_back(
+        united(cluster_.metadata().partition(topic, index).replicas, move_targets_[index]));
   }
   histories_.emplace_back(plan_.name, std::move(excuses));
   history_began_ = stage_.world.now();
@@ -115,6 +117,24 @@ void TopicWorkload::change_min_isr() {
   admin_.set_min_isr(plan_.name, min_isr);
 }
 
+void TopicWorkload::expect_move(std::int32_t partition, const std::vector<NodeId>& target) {
+  move_targets_[partition] = united(move_targets_[partition], target);
+  lowest_min_isr_ = std::min(lowest_min_isr_, static_cast<std::int32_t>(target.size()));
+  if (histories_.empty()) return;
+  Excuses& excuses = histories_.back().excuses();
+  excuses.min_isr = static_cast<std::size_t>(lowest_min_isr_);
+  std::vector<NodeId>& holders = excuses.replicas.at(static_cast<std::size_t>(partition));
+  holders = united(holders, target);
+}
+
+// Only where retention may take the records anyway.
+void TopicWorkload::delete_records() {
+  if (state_ != State::serving || !plan_.retention_bytes) return;
+  const std::int32_t partition = stage_.world.random().between(0, plan_.partitions - 1);
+  admin_.delete_records(plan_.name, partition,
+                        histories_.back().last_promised(partition).value_or(Offset{-1}));
+}
+
 void TopicWorkload::read_from_start() {
   if (state_ != State::serving) return;
   readers_.pop_front();
@@ -153,7 +173,7 @@ Result<> TopicWorkload::settle() {
 
 Result<> TopicWorkload::await_progress(const PartitionRecord& partition) {
   const std::string name = cluster_.metadata().name_of(partition.id);
-  if (partition.isr.size() < partition.replicas.size()) {
+  if (partition.isr.size() < partition.replicas.size() || is_being_reassigned(partition)) {
     return failure("the ISR of {} is [{}] of [{}]", name, join(partition.isr),
                    join(partition.replicas));
   }

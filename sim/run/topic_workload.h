@@ -29,6 +29,8 @@ class TopicWorkload {
   void change_min_isr();
   void read_from_start();
   void flood_with_producers();
+  void delete_records();
+  void expect_move(std::int32_t partition, const std::vector<NodeId>& target);
 
   // Called every so often once the faults have ended. Each call takes the next step towards a
   // quiet topic and says what is still missing; the call that finds nothing missing checks the
@@ -58,6 +60,8 @@ class TopicWorkload {
   Uuid id_;
   std::optional<Instant> agreed_since_;
   std::int32_t lowest_min_isr_;
+  // All ever asked for, since a request may come late.
+  std::map<std::int32_t, std::vector<NodeId>> move_targets_;
   std::list<TopicHistory> histories_;  // One for each time that the topic was created.
 
   Instant history_began_;

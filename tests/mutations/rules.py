@@ -138,4 +138,40 @@ MUTATIONS = [
         "TRY(fatally(file_->sync()));",
         "",
     ),
+    Mutation(
+        "answer-a-group-before-the-commit",
+        "src/shard/coordinator.cpp",
+        "table_->on_committed(replica_.high_watermark());",
+        "table_->on_committed(replica_.log().end());",
+    ),
+    Mutation(
+        "grant-a-partition-before-it-is-revoked",
+        "src/coordinator/holding.cpp",
+        "if (!assigned.contains(id) && held.insert(id).second)",
+        "if (!assigned.contains(id))",
+    ),
+    Mutation(
+        "take-a-commit-from-anyone",
+        "src/coordinator/group.cpp",
+        "Refusable<> admitted = admit_commit(step, request, version, partitions);",
+        "Refusable<> admitted;",
+    ),
+    Mutation(
+        "compact-the-latest-record-away",
+        "src/storage/compaction_pass.cpp",
+        "last->second > offset",
+        "last->second >= offset",
+    ),
+    Mutation(
+        "keep-a-log-that-missed-tombstones",
+        "src/shard/fetcher.cpp",
+        "replica.log().has_missed_tombstones(feed.purged_end);",
+        "false;",
+    ),
+    Mutation(
+        "drop-old-replicas-before-new-ones-catch-up",
+        "src/controller/partition_change.cpp",
+        "const std::vector<NodeId> behind = without(target, next_.isr);",
+        "const std::vector<NodeId> behind; next_.isr = next_.replicas;",
+    ),
 ]
