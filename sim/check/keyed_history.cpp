@@ -29,10 +29,17 @@ Result<KeyedLog> records_of(const StoredLog& log) {
   return records;
 }
 
+void KeyedHistory::on_doubt(const KeyedRecord& record) {
+  doubtful_.insert(record.key);
+  if (!record.value) maybe_deleted_.insert(record.key);
+}
+
 void KeyedHistory::add_tombstones_to(KeyedLog& log) const {
   for (const auto& [offset, record] : acknowledged_) {
     if (!record.value) log.emplace(offset, record);
   }
+  for (Offset offset{INT64_MAX}; const std::string& key : maybe_deleted_)
+    log[offset = offset - 1] = {key};
 }
 
 Result<> KeyedHistory::check(const KeyedLog& log) const {
@@ -47,7 +54,7 @@ Result<> KeyedHistory::check(const KeyedLog& log) const {
     const Offset* last = find_in(found, key);
     if (last != nullptr && *last < offset)
       return failure("key {} has gone back from offset {} to offset {}", key, offset, *last);
-    if (last == nullptr && acknowledged_.at(offset).value && !doubtful_.contains(key))
+    if (last == nullptr && acknowledged_.at(offset).value && !maybe_deleted_.contains(key))
       return failure("key {} is lost: it was last written at offset {}", key, offset);
   }
   return {};

@@ -24,19 +24,21 @@ class KeyedHistory {
  public:
   void on_acknowledged(Offset offset, const KeyedRecord& record) { acknowledged_[offset] = record; }
 
-  // Such a key may have a later record than its last acknowledged one.
-  void on_doubt(const std::string& key) { doubtful_.insert(key); }
+  // It may be in the log, even twice, at offsets that nobody was told.
+  void on_doubt(const KeyedRecord& record);
 
   // For all that one replica holds, or one consumer has read from start to end. Compaction may take
   // any record but the last of its key, and that one too if it is a tombstone, but then with all
   // the others.
   Result<> check(const KeyedLog& log) const;
 
+  // Those in doubt go after everything else.
   void add_tombstones_to(KeyedLog& log) const;
 
  private:
   KeyedLog acknowledged_;
   std::set<std::string> doubtful_;
+  std::set<std::string> maybe_deleted_;
 };
 
 }  // namespace paceline::sim

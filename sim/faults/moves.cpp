@@ -27,6 +27,15 @@ void Moves::reassign() {
     target.push_back(any_in(random, spare));
   reassign(topic, record.id.index, target);
 
+  // Most moves are over too soon for a cancellation to meet them by chance.
+  if (random.one_in(4)) {
+    return context_.when(
+        [this, id = record.id] {
+          const PartitionRecord* now = context_.cluster.metadata().find_partition(id);
+          return now != nullptr && is_being_reassigned(*now);
+        },
+        [this] { cancel_all(); });
+  }
   // A replica that goes and comes straight back may be seen as one that never left.
   if (!random.one_in(3)) return;
   context_.when(

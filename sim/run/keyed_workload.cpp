@@ -52,7 +52,7 @@ void KeyedWorkload::write(std::int32_t partition, KeyedRecord record) {
     if (delivery.offset && record.key == closing_key)
       last_writes_[delivery.partition] = *delivery.offset;
     if (delivery.fate == Fate::maybe_written || stage_.plan.forgets_producers)
-      history.on_doubt(record.key);
+      history.on_doubt(record);
   });
 }
 
