@@ -15,7 +15,8 @@ Refusable<> check_cancellation(const PartitionRecord& record) {
   // Records may have been committed with the help of the new replicas.
   const std::vector<NodeId> whole = united(record.isr, record.elr);
   const std::vector<NodeId> holders = united(whole, record.last_known);
-  for (const std::vector<NodeId>& copies : {record.isr, whole, holders}) {
+  for (const std::vector<NodeId>& copies :
+       {without(record.isr, record.damaged), record.isr, whole, holders}) {
     const auto left = std::ssize(without(copies, record.adding));
     if (left < std::min<std::ptrdiff_t>(record.min_isr, std::ssize(copies))) {
       return refuse(ErrorCode::invalid_replica_assignment,

@@ -34,6 +34,9 @@ Refusable<> check_header(const Batch& batch, const BatchRules& rules) {
   if (header.has(BatchHeader::control_bit)) {
     return refuse(ErrorCode::invalid_record, "Clients may not write control batches.");
   }
+  if (header.has(BatchHeader::purge_time_bit)) {
+    return refuse(ErrorCode::invalid_record, "Only compaction may set a batch's delete horizon.");
+  }
   if (header.is_idempotent() && (header.base_sequence < 0 || raw(header.producer_epoch) < 0)) {
     return refuse(
         ErrorCode::invalid_record,
@@ -92,6 +95,12 @@ Refusable<Batch> validate(Batch batch, const BatchRules& rules, Timestamp now,
   if (is_compressed) decompressed = max_decompressed_batch_size;
   const RecordReader records = TRY(RecordReader::open(batch));
   if (is_compressed) decompressed = records.uncompressed_size();
+  // Compaction can lengthen every record's timestamp, and must still be able to read the result.
+  constexpr std::size_t most_growth_per_record = 10;
+  const auto count = std::min(static_cast<std::size_t>(batch.header.record_count), decompressed);
+  if (is_compressed &&
+      decompressed + (count * most_growth_per_record) > max_decompressed_batch_size)
+    return refuse(ErrorCode::message_too_large, "The batch is too large once it is decompressed.");
   Survey found = TRY(survey(records, rules, now));
   if (!found.out_of_time.empty()) {
     bad_records = std::move(found.out_of_time);

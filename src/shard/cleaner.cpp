@@ -26,6 +26,16 @@ Offset purge_limit_of(const Replica& replica) {
   return limit;
 }
 
+std::optional<double> need_of(const Replica& replica, Timestamp now) {
+  return replica.log().need_of_compaction(now, purge_limit_of(replica));
+}
+
+// A draft must not take the space that is kept for metadata, or the last that producers could use.
+bool has_room_for_a_step(Replica& replica) {
+  return replica.directory().can_spare(
+      std::min<std::uint64_t>(bytes_per_compaction_step, replica.log().size()));
+}
+
 }  // namespace
 
 struct Cleaner::Job {
@@ -54,7 +64,7 @@ void Cleaner::begin_round() {
     if (const Result<> closed = replica->log().close_overdue_segment(now); !closed)
       replica->on_log_error(closed.error());
     replica->keeper().review();
-    if (const auto need = replica->log().need_of_compaction(now)) due.emplace(*need, id);
+    if (const auto need = need_of(*replica, now)) due.emplace(*need, id);
   }
   for (const auto& [need, id] : due) round_.push_back(id);
   begin_pass();
@@ -65,10 +75,7 @@ void Cleaner::begin_pass() {
   while (!round_.empty()) {
     Replica* replica = find_replica(replicas_, round_.front());
     round_.pop_front();
-    // A draft would eat the space that is kept for metadata.
-    if (replica == nullptr || replica->directory().is_full() ||
-        !replica->log().need_of_compaction(now))
-      continue;
+    if (replica == nullptr || !need_of(*replica, now) || !has_room_for_a_step(*replica)) continue;
     auto plan = replica->log().plan_compaction(now);
     replica->keeper().review();
     if (!plan) continue;
@@ -106,12 +113,11 @@ bool Cleaner::take_result(Job& job) {
     return false;
   }
   Log& log = replica->log();
-  if (log.is_damaged() || !log.settings().compaction || replica->directory().is_full() ||
-      replica->directory().has_failed)
+  if (log.is_damaged() || !log.settings().compaction || replica->directory().has_failed)
     return false;
   if (*job.result && !swap_in(*replica, **job.result)) return false;
   job.log = log.watch();
-  if (!job.pass.is_finished()) return true;
+  if (!job.pass.is_finished()) return has_room_for_a_step(*replica);
   if (const Result<> noted = log.finish_compaction(job.pass.clean_end(), job.pass.next_purge());
       !noted) {
     replica->on_log_error(noted.error());
@@ -131,10 +137,12 @@ bool Cleaner::swap_in(Replica& replica, const CompactedSegment& compacted) {
     replica.on_log_error(prepared.error());
     return false;
   }
-  if (const Result<> swapped = log.swap_in(compacted); !swapped) {
-    owner_.close_now(replica, swapped.error());
+  auto replaced = log.swap_in(compacted);
+  if (!replaced) {
+    owner_.close_now(replica, replaced.error());
     return false;
   }
+  context_.loop.offload([files = std::move(*replaced)]() mutable { files.clear(); }, [] {});
   replica.keeper().review();
   return true;
 }

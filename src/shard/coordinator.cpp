@@ -1,6 +1,7 @@
 #include "shard/coordinator.h"
 
 #include "base/marks.h"
+#include "base/ranges.h"
 #include "protocol/records.h"
 #include "shard/leadership.h"
 
@@ -13,6 +14,7 @@ constexpr std::size_t most_calls_waiting = 1024;
 
 constexpr std::size_t bytes_loaded_per_turn = 512 * kib;
 constexpr Duration rest_after_failure = 250ms;
+constexpr Duration longest_wait_for_sound_groups = 15s;
 
 // A batch ends after the change that fills it, and inside a change only at the second size.
 constexpr std::size_t full_batch_size = 512 * kib;
@@ -64,6 +66,7 @@ void Coordinator::begin_loading() {
 void Coordinator::read_on() {
   const Log& log = replica_.log();
   loading_at_ = std::max(*loading_at_, log.start());
+  skip_hopeless_damage();
   if (loading_at_ < log.end()) {
     return replica_.read({*loading_at_, log.end(), bytes_loaded_per_turn},
                          lifetime_.guard([this](const Result<LogSlice>& slice) {
@@ -80,6 +83,26 @@ void Coordinator::read_on() {
   table_->resume(log.end());
   for (GroupCall& waiter : std::exchange(waiting_, {})) call(std::move(waiter));
   advance_soon_.request();
+}
+
+// Nothing else ever removes a hole from this topic, so its groups would be out of service for good.
+// While a replica that may be sound is merely away, they are.
+void Coordinator::skip_hopeless_damage() {
+  const PartitionRecord& record = replica_.leadership()->state().record();
+  const std::vector<NodeId> peers = without(record.replicas, {context_.self});
+  const Hole* hole = replica_.log().hole_from(*loading_at_);
+  if (hole == nullptr || hole->from.offset != loading_at_ ||
+      !without(peers, record.damaged).empty()) {
+    return blocked_since_.reset();
+  }
+  if (!blocked_since_) blocked_since_ = context_.loop.now();
+  if (!peers.empty() && context_.loop.now() < *blocked_since_ + longest_wait_for_sound_groups)
+    return;
+  context_.logger.error(
+      "{}: no replica can supply the damaged offsets {} to {}, so groups go on without them, and "
+      "may be given older offsets",
+      replica_.name(), hole->from.offset, hole->to.offset - 1);
+  loading_at_ = hole->to.offset;
 }
 
 void Coordinator::replay(Bytes records) {

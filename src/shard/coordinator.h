@@ -23,6 +23,7 @@ class Coordinator final : private ReplicaObserver {
   void on_replica_event(ReplicaEvent event) override;
   void begin_loading();
   void read_on();
+  void skip_hopeless_damage();
   void replay(Bytes records);
   void refuse_waiters(ErrorCode reason);
   void set_time();
@@ -37,6 +38,7 @@ class Coordinator final : private ReplicaObserver {
 
   std::optional<GroupTable> table_;
   std::optional<Offset> loading_at_;
+  std::optional<Instant> blocked_since_;
   std::vector<GroupCall> waiting_;
 
   EndOfTurn advance_soon_;

@@ -7,7 +7,7 @@ namespace paceline {
 Coordinators::Coordinators(ShardContext& context, std::uint64_t random_seed)
     : context_(context),
       world_{context.image, GroupSettings{context.settings.layers()}, Random{random_seed},
-             context.settings.layers().size("group.state.max.bytes") / context.count} {}
+             context.settings.layers().size("group.state.max.bytes.per.shard")} {}
 
 void Coordinators::begin(Replica& replica) {
   coordinators_.try_emplace(replica.id(), context_, world_, replica,

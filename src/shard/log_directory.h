@@ -22,6 +22,9 @@ class LogDirectory {
   // Asks for room for that many bytes of records.
   Result<> claim(std::size_t bytes);
 
+  // For writes that can wait. It never makes the directory count as full.
+  bool can_spare(std::uint64_t bytes) { return !is_full_ && measure_spare(true) >= bytes; }
+
   // Once it is full, it stays so until `look_for_room` finds some.
   bool is_full() const { return is_full_; }
   void note_full() { is_full_ = true; }

@@ -16,6 +16,7 @@ void Mender::Round::move_to(Offset next) {
   if (std::exchange(offset, next) == next) return;
   asked.clear();
   lacking.clear();
+  unlike.clear();
 }
 
 void Mender::attend_to(PartitionId partition) {
@@ -63,8 +64,6 @@ bool Mender::ask_next_peer(Round& round, Replica& replica) {
        round.move_to(hole->to.offset)) {
     round.move_to(hole->from.offset);
     for (const NodeId peer : without(united(record->isr, record->replicas), round.unreachable)) {
-      // Another replica's bytes would not fit among batches that compaction has rewritten.
-      if (round.offset < log.compaction().rewritten_end) break;
       if (peer == context_.self || contains(round.asked, peer) || !image.is_active(peer)) continue;
       if (!link_ || link_->peer() != peer) {
         const auto shards =
@@ -92,6 +91,8 @@ void Mender::on_reply(NodeId peer, std::optional<RepairReply> reply) {
   if (reply->never_had_it) return round_->lacking.push_back(peer);
   Replica& replica = *find_replica(replicas_, round_->partition);
   const Offset from = round_->offset;
+  if (reply->is_compacted || from < replica.log().compaction().rewritten_end)
+    return round_->unlike.push_back(peer);
   const Offset filled = replica.fill_hole(from, reply->records.flatten());
   if (filled == from) return;
   reached(Mark::damage_repaired);
@@ -114,6 +115,7 @@ bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
   const bool is_nowhere =
       !record.last_known.empty() && without(record.last_known, round.lacking).empty();
   if (!is_uncommitted && !is_nowhere) return false;
+  reached(Mark::damaged_uncommitted_tail_cut);
   owner_.close(
       replica,
       {fmt::format(
@@ -125,14 +127,16 @@ bool Mender::give_up_if_uncommitted(const Round& round, Replica& replica,
   return true;
 }
 
+// This gives up the sound records after the hole too, so it waits until they are safe elsewhere.
 bool Mender::copy_again_if_compacted(const Round& round, Replica& replica,
                                      const PartitionRecord& record) {
-  const Log& log = replica.log();
-  const bool is_rewritten = round.offset < log.compaction().rewritten_end;
-  // Or else the peers may only be slow, and a repair in place gives up nothing.
-  const bool may_be_rewritten_elsewhere = log.settings().compaction && round.failed_before >= 2;
-  if (!(is_rewritten || may_be_rewritten_elsewhere) || !record.leader ||
-      record.leader == context_.self || contains(record.damaged, *record.leader))
+  const std::vector<NodeId> sound =
+      without(record.replicas, united(record.damaged, {context_.self}));
+  const std::vector<NodeId> copies =
+      without(sound, united(without(sound, record.isr), round.unreachable));
+  if (!record.leader || !contains(copies, *record.leader) ||
+      !contains(round.unlike, *record.leader) ||
+      std::ssize(copies) < std::min<std::ptrdiff_t>(record.min_isr, std::ssize(sound)))
     return false;
   reached(Mark::compacted_log_copied_again);
   owner_.close(replica,

@@ -27,6 +27,7 @@ class Mender {
     Offset offset{};
     std::vector<NodeId> asked;    // For that offset.
     std::vector<NodeId> lacking;  // Of those, the ones that never had it.
+    std::vector<NodeId> unlike;   // And the ones whose batches differ from ours by compaction.
     std::vector<NodeId> unreachable;
 
     void move_to(Offset next);

@@ -33,14 +33,17 @@ Result<> RepairServer::answer(Asker& asker, const RepairRequest& request) {
   Replica* replica = find_replica(replicas_, request.partition);
   const PartitionRecord* record = context_.image.find_partition(request.partition);
   if (replica == nullptr || record == nullptr || !contains(record->replicas, asker.node) ||
-      request.from < std::max(replica->log().start(), replica->log().compaction().rewritten_end) ||
-      request.limit <= request.from) {
+      request.from < replica->log().start() || request.limit <= request.from) {
     asker.connection->send(RepairReply{});
     return {};
   }
   const Log& log = replica->log();
   if (request.from >= log.end() || log.epochs().epoch_at(request.from) != request.epoch) {
     asker.connection->send(RepairReply{.never_had_it = true});
+    return {};
+  }
+  if (request.from < log.compaction().rewritten_end) {
+    asker.connection->send(RepairReply{.is_compacted = true});
     return {};
   }
   asker.is_waiting = true;

@@ -83,7 +83,12 @@ std::optional<LogLocation> ReplicaStore::place(const Topic& topic, PartitionId i
 // power cut. Two logs of one partition would stop the next start.
 std::optional<LogLocation> ReplicaStore::place_arrival(const Topic& topic, PartitionId id) {
   for (LogDirectory& directory : context_.directories) {
-    if (directory.has_failed) return std::nullopt;
+    if (directory.has_failed) {
+      context_.complain(
+          fmt::format("{}-{} is offline here", topic.name, id.index),
+          {fmt::format("{} has failed, and may hold an earlier copy", directory.path())});
+      return std::nullopt;
+    }
     const LogLocation location{directory.path(), topic.name, id};
     const auto marker = context_.disk.open(location.topic_marker(), OpenMode::existing);
     if (marker || !is_missing(marker.error())) return location;
@@ -137,10 +142,7 @@ Result<Replica*> ReplicaStore::open(const Closed& closed, Log::Settings settings
   const Timestamp now = context_.loop.wall_time();
   auto log =
       TRY(Log::create(context_.files, location, std::move(settings), now, context_.most_producers));
-  if (closed.cut_at) {
-    reached(Mark::damaged_uncommitted_tail_cut);
-    TRY(log->truncate(*closed.cut_at, now));
-  }
+  if (closed.cut_at) TRY(log->truncate(*closed.cut_at, now));
   Replica& replica = adopt(std::move(log), closed.high_watermark);
   // What recovery has read counts as unflushed, and no write may come to prompt a flush.
   replica.keeper().review();

@@ -316,8 +316,12 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   if (TRY(contents_.epoch_markers.align_with({}, disk(), location_)))
     TRY(sync_names(disk(), location_.directory()));
   // Newest first, so that a crash half way leaves a prefix of the old log.
-  for (auto& segments = contents_.segments; !segments.empty(); segments.pop_back())
+  auto& segments = contents_.segments;
+  for (const bool has_several = segments.size() > 1; !segments.empty(); segments.pop_back()) {
+    // A log that a power cut left without only its first segment would look trimmed by retention.
+    if (has_several && segments.size() == 1) TRY(sync_names(disk(), location_.directory()));
     TRY(remove_files_of(active()));
+  }
   if (compaction() != CompactionState{}) {
     TRY(sync_names(disk(), location_.directory()));
     TRY(record({}));

@@ -96,9 +96,12 @@ class Log {
     return !contents_.checkpoints.empty() && contents_.checkpoints.back() <= committed_;
   }
 
+  // Closing these frees their space, which is slow.
+  using UnlinkedFiles = std::vector<std::shared_ptr<File>>;
+
   struct Expiry {
-    std::vector<std::shared_ptr<File>> unlinked;  // Closing these frees their space, which is slow.
-    bool needs_checkpoint = false;                // More can go after one.
+    UnlinkedFiles unlinked;
+    bool needs_checkpoint = false;  // More can go after one.
   };
   // Without a checkpoint, a crash can forget producers whose last batches have expired. That is
   // only for a disk too full to take one.
@@ -118,8 +121,9 @@ class Log {
   // So that max.compaction.lag.ms holds for an idle log too.
   Result<> close_overdue_segment(Timestamp now);
 
-  // The share of the log that is dirty, if a pass is due.
-  std::optional<double> need_of_compaction(Timestamp now) const;
+  // The share of the log that is dirty, if a pass is due. Tombstones from `purge_limit` on must
+  // stay.
+  std::optional<double> need_of_compaction(Timestamp now, Offset purge_limit) const;
 
   // Nothing if it has to wait for a checkpoint or a commit. The caller sets the plan's two limits.
   std::optional<CompactionPlan> plan_compaction(Timestamp now);
@@ -127,7 +131,7 @@ class Log {
   // The log must be neither cut nor damaged since the plan was made, and still hold those segments.
   // After a failure of `swap_in`, it must be opened again.
   Result<> prepare_swap(const CompactedSegment& compacted);
-  Result<> swap_in(const CompactedSegment& compacted);
+  Result<UnlinkedFiles> swap_in(const CompactedSegment& compacted);
   Result<> finish_compaction(Offset clean_end, Timestamp next_purge);
 
   // Whether it may hold records whose tombstones the leader no longer has. It must then be emptied.
@@ -176,6 +180,7 @@ class Log {
   std::optional<Offset> recorded_flush_end() const;  // By a checkpoint or the mark.
   Result<> retract_flushes_above(Offset offset);
   Result<> remove_files_of(Segment& segment);
+  static void hold_open(Segment& segment, UnlinkedFiles& files);
   Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
   LogCheckpoint describe_segments_after(Offset offset) const;

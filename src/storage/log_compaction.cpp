@@ -26,12 +26,13 @@ Result<> Log::close_overdue_segment(Timestamp now) {
   return is_overdue ? roll() : Result<>{};
 }
 
-std::optional<double> Log::need_of_compaction(Timestamp now) const {
+std::optional<double> Log::need_of_compaction(Timestamp now, Offset purge_limit) const {
   if (!settings_->compaction || is_damaged()) return std::nullopt;
   const CompactionState& state = compaction();
   double size = 0;
   double dirty = 0;
-  bool is_due = state.next_purge != no_timestamp && state.next_purge <= now;
+  bool is_due =
+      state.next_purge != no_timestamp && state.next_purge <= now && purge_limit >= state.clean_end;
   for (const auto& segment : compactable_segments(now)) {
     size += segment->size();
     if (segment->end() <= state.clean_end) continue;
@@ -102,7 +103,7 @@ Result<> Log::prepare_swap(const CompactedSegment& compacted) {
   return fatally(sync_names(disk(), location_.directory()));
 }
 
-Result<> Log::swap_in(const CompactedSegment& compacted) {
+Result<Log::UnlinkedFiles> Log::swap_in(const CompactedSegment& compacted) {
   SegmentSummary summary = compacted.summary;
   auto& segments = contents_.segments;
   const auto first = std::ranges::lower_bound(segments, summary.base, {}, &Segment::base);
@@ -112,7 +113,9 @@ Result<> Log::swap_in(const CompactedSegment& compacted) {
       "the segments from {} to {} changed while they were compacted", summary.base, summary.end);
   uncut_.renew();
   std::vector<Offset> replaced;
+  UnlinkedFiles unlinked;
   for (auto segment = first; segment != last; ++segment) {
+    hold_open(**segment, unlinked);
     replaced.push_back((*segment)->base());
     suspect_indexes_.erase((*segment)->base());
   }
@@ -127,7 +130,7 @@ Result<> Log::swap_in(const CompactedSegment& compacted) {
   directory_dirty_ = needs_checkpoint_ = true;
   ++contents_.bytes_since_checkpoint;
   reached(Mark::segments_compacted);
-  return {};
+  return unlinked;
 }
 
 Result<> Log::finish_compaction(Offset clean_end, Timestamp next_purge) {

@@ -132,9 +132,14 @@ std::size_t Log::expired_segments(Timestamp now) const {
   return count;
 }
 
-Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
-  // Each is held open until the pool gets to it.
+void Log::hold_open(Segment& segment, UnlinkedFiles& files) {
+  // Each takes a descriptor until the pool gets to it.
   constexpr std::size_t most_held_open = 8;
+  if (files.size() >= most_held_open) return;
+  if (auto file = segment.file().get()) files.push_back(std::move(*file));
+}
+
+Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
   Expiry expiry;
   auto& segments = contents_.segments;
   for (std::size_t count = expired_segments(now); count > 0; --count) {
@@ -150,9 +155,7 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
     // A power cut must not undo the previous removal and keep this one: recovery would take the
     // gap for damage. Nor may it undo the marker's name or the checkpoint's.
     TRY(sync_names(disk(), location_.directory()));
-    if (expiry.unlinked.size() < most_held_open) {
-      if (auto file = segments.front()->file().get()) expiry.unlinked.push_back(std::move(*file));
-    }
+    hold_open(*segments.front(), expiry.unlinked);
     TRY(remove_files_of(*segments.front()));
     segments.erase(segments.begin());
     contents_.epochs.forget_before(start());

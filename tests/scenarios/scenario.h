@@ -52,10 +52,17 @@ class Scenario {
   // As if the kernel had just written the first records of its own accord.
   void cut_power_keeping(NodeId id, std::size_t records);
   void wipe(NodeId id);
-  void rot(NodeId id, Offset offset, std::size_t byte_of_batch = BatchHeader::encoded_size);
+  void rot(NodeId id, PartitionId in, Offset offset,
+           std::size_t byte_of_batch = BatchHeader::encoded_size);
+  void rot(NodeId id, Offset offset, std::size_t byte_of_batch = BatchHeader::encoded_size) {
+    rot(id, partition().id, offset, byte_of_batch);
+  }
   std::string directory_of(NodeId id, std::int32_t partition = 0);
   // Empty if the log is missing or damaged.
   Values stored(NodeId id, std::int32_t partition = 0);
+  // As "key=value", with "key" alone for a tombstone.
+  Values stored_with_keys(NodeId id);
+  bool has_log(NodeId id) { return cluster_.find_replica(id, partition().id).has_value(); }
 
   // The network.
   void block(NodeId from, const Nodes& to);

@@ -1,5 +1,6 @@
 // The part of Scenario that reaches into the nodes' disks.
 
+#include "sim/check/keyed_history.h"
 #include "tests/scenarios/scenario.h"
 
 namespace paceline::sim {
@@ -23,9 +24,9 @@ void Scenario::wipe(NodeId id) {
   for (const std::string& directory : node(id).plan().directories()) node(id).wipe(directory);
 }
 
-void Scenario::rot(NodeId id, Offset offset, std::size_t byte_of_batch) {
+void Scenario::rot(NodeId id, PartitionId in, Offset offset, std::size_t byte_of_batch) {
   SimDisk& files = node(id).host().disk();
-  const std::string directory = directory_of(id);
+  const std::string directory = cluster_.find_replica(id, in).value();
   for (const SegmentFile& segment : segments_in(*files.inspect(directory))) {
     for (const PlacedBatch& batch : sound_batches_in(segment.contents->in(Layer::platter))) {
       if (batch.header.base_offset != offset) continue;
@@ -44,6 +45,14 @@ std::string Scenario::directory_of(NodeId id, std::int32_t index) {
 Values Scenario::stored(NodeId id, std::int32_t index) {
   auto log = cluster_.read_replica(id, partition(index).id);
   return log ? common_contents({std::move(*log)}).value().values : Values{};
+}
+
+Values Scenario::stored_with_keys(NodeId id) {
+  Values records;
+  const auto log = cluster_.read_replica(id, partition().id);
+  for (const auto& [offset, record] : log ? records_of(*log).value() : KeyedLog{})
+    records.push_back(record.value ? record.key + "=" + *record.value : record.key);
+  return records;
 }
 
 }  // namespace paceline::sim

@@ -2,17 +2,17 @@
 
 #include <gtest/gtest.h>
 
+#include "protocol/alter_partition_reassignments.h"
 #include "protocol/create_topics.h"
+#include "protocol/delete_records.h"
 #include "protocol/delete_topics.h"
 #include "protocol/incremental_alter_configs.h"
 #include "protocol/produce.h"
-#include "sim/run/plan.h"
 
 namespace paceline::sim {
 namespace {
 
 constexpr std::int32_t broker_timeout_ms = 40'000;
-constexpr Duration client_timeout = 50s;
 
 Values values_in(Bytes records) {
   Values values;
@@ -23,7 +23,8 @@ Values values_in(Bytes records) {
       break;
     }
     auto reader = RecordReader::open(*batch).value();
-    while (const auto record = reader.next()) values.emplace_back(as_text(*record->value));
+    while (const auto record = reader.next())
+      values.emplace_back(as_text(record->value.value_or(ByteView{})));
     records = records.from(batch->header.size);
   }
   return values;
@@ -31,32 +32,14 @@ Values values_in(Bytes records) {
 
 }  // namespace
 
-template <typename Request>
-void ScriptedClient::ask(NodeId broker, Request request,
-                         Callback<Answered<typename Request::Response>> done) {
-  const auto connection = connections_.emplace(
-      connections_.end(), loop_, Endpoint{host_of(broker), broker_port}, ClientOptions{});
-  connection->send(std::move(request), client_timeout,
-                   [this, connection, done = std::move(done)](auto response) mutable {
-                     done(std::move(response));
-                     connections_.erase(connection);
-                   });
-}
-
-template <typename Request>
-Answered<typename Request::Response> ScriptedClient::call(NodeId broker, Request request) {
-  std::optional<Answered<typename Request::Response>> answer;
-  ask(broker, std::move(request), [&](auto response) { answer = std::move(response); });
-  INVARIANT(wait_([&] { return answer.has_value(); }), "a request outlived its timeout");
-  return std::move(*answer);
-}
-
 ScriptedClient::Outcome ScriptedClient::send(NodeId broker, std::string_view value,
                                              WriteOptions options) {
   BatchBuilder batch{{.producer = ProducerId{options.producer},
                       .producer_epoch = options.producer < 0 ? ProducerEpoch{-1} : ProducerEpoch{0},
                       .base_sequence = options.sequence}};
-  batch.add({.timestamp = loop_.wall_time(), .value = as_bytes(value)});
+  batch.add({.timestamp = loop_.wall_time(),
+             .key = options.key ? std::optional{as_bytes(*options.key)} : std::nullopt,
+             .value = options.is_tombstone ? std::nullopt : std::optional{as_bytes(value)}});
   ProduceRequest request{.acks = raw(options.acks), .timeout_ms = broker_timeout_ms};
   request.topics.push_back({.name = std::string{topic}, .id = topic_id_});
   request.topics.back().partitions.push_back(
@@ -127,6 +110,19 @@ ErrorCode ScriptedClient::set_topic_setting(NodeId broker, const std::string& na
   request.resources.back().configs.push_back({name, ConfigOperation::set, value});
   const auto response = call(broker, std::move(request));
   return response ? response->resources.at(0).error : no_answer;
+}
+
+ErrorCode ScriptedClient::reassign(NodeId broker,
+                                   const std::optional<std::vector<NodeId>>& target) {
+  const auto response = call(
+      broker, AlterPartitionReassignmentsRequest{.topics = {{std::string{topic}, {{0, target}}}}});
+  return response ? response->topics.at(0).partitions.at(0).error : no_answer;
+}
+
+ErrorCode ScriptedClient::delete_records(NodeId broker, Offset below) {
+  const auto response =
+      call(broker, DeleteRecordsRequest{.topics = {{std::string{topic}, {{0, below}}}}});
+  return response ? response->topics.at(0).partitions.at(0).error : no_answer;
 }
 
 }  // namespace paceline::sim

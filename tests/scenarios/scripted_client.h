@@ -7,6 +7,7 @@
 #include "client/consumer.h"
 #include "client/delivery.h"
 #include "config/properties.h"
+#include "sim/run/plan.h"
 #include "sim/world/process.h"
 
 namespace paceline {
@@ -26,6 +27,8 @@ struct WriteOptions {
   std::int32_t partition = 0;
   std::int64_t producer = -1;  // With a sequence, it makes the write idempotent.
   std::int32_t sequence = -1;
+  std::optional<std::string> key;
+  bool is_tombstone = false;
 };
 inline constexpr WriteOptions leader_only{.acks = RequiredAcks::leader};
 
@@ -66,11 +69,32 @@ class ScriptedClient {
   ErrorCode delete_topic(NodeId broker);
   ErrorCode set_topic_setting(NodeId broker, const std::string& name, const std::string& value);
 
+  ErrorCode reassign(NodeId broker, const std::optional<std::vector<NodeId>>& target);
+  ErrorCode delete_records(NodeId broker, Offset below);
+
+  template <typename Request>
+  Answered<typename Request::Response> call(NodeId broker, Request request,
+                                            std::int16_t version = Request::api.max_version) {
+    std::optional<Answered<typename Request::Response>> answer;
+    ask(broker, std::move(request), [&](auto response) { answer = std::move(response); }, version);
+    INVARIANT(wait_([&] { return answer.has_value(); }), "a request outlived its timeout");
+    return std::move(*answer);
+  }
+
  private:
   template <typename Request>
-  void ask(NodeId broker, Request request, Callback<Answered<typename Request::Response>> done);
-  template <typename Request>
-  Answered<typename Request::Response> call(NodeId broker, Request request);
+  void ask(NodeId broker, Request request, Callback<Answered<typename Request::Response>> done,
+           std::int16_t version = Request::api.max_version) {
+    const auto connection = connections_.emplace(
+        connections_.end(), loop_, Endpoint{host_of(broker), broker_port}, ClientOptions{});
+    connection->send(
+        std::move(request), 50s,
+        [this, connection, done = std::move(done)](auto response) mutable {
+          done(std::move(response));
+          connections_.erase(connection);
+        },
+        version);
+  }
 
   Process process_;
   Loop& loop_;

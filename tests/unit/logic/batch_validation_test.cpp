@@ -55,6 +55,8 @@ TEST_F(BatchValidation, AHeaderThatMisdescribesItsRecordsIsRefused) {
 TEST_F(BatchValidation, AClientMayNotSetTheBrokersAttributes) {
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::control_bit; }),
             ErrorCode::invalid_record);
+  EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::purge_time_bit; }),
+            ErrorCode::invalid_record);
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::transactional_bit; }),
             ErrorCode::invalid_txn_state);
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::log_append_time_bit; }),
@@ -67,6 +69,17 @@ TEST_F(BatchValidation, SizeLimitsAreExact) {
   --rules.segment_size;
   EXPECT_EQ(code_of(validate(batch)), ErrorCode::record_list_too_large);
   --rules.max_size;
+  EXPECT_EQ(code_of(validate(batch)), ErrorCode::message_too_large);
+}
+
+TEST_F(BatchValidation, ACompressedBatchLeavesRoomForCompactionToLengthenItsRecords) {
+  const std::string value(max_decompressed_batch_size - 5000, 'x');
+  BatchBuilder builder{{.attributes = raw(Codec::zstd)}};
+  builder.add({.timestamp = now, .value = as_bytes(value)});
+  for (int count = 0; count < 500; ++count) builder.add({.timestamp = now});
+  batch = std::move(builder).finish();
+  rules.max_size = rules.segment_size;
+  ASSERT_TRUE(RecordReader::open(batch));
   EXPECT_EQ(code_of(validate(batch)), ErrorCode::message_too_large);
 }
 

@@ -1,0 +1,116 @@
+#include "storage/compaction_pass.h"
+#include "tests/unit/storage/log_fixture.h"
+
+namespace paceline {
+namespace {
+
+// A compacted log beside a map of what each key should be.
+struct KeyedLogOnDisk : LogOnDisk {
+  explicit KeyedLogOnDisk(std::uint64_t seed) : LogOnDisk(seed), random(seed) {
+    settings->compaction.emplace();
+    settings->batch_rules.segment_size = random.between<std::size_t>(300, 3000);
+  }
+
+  void write_some() {
+    for (int batches = random.between(1, 20); batches > 0; --batches) {
+      BatchBuilder builder{{.attributes = random.between<std::int16_t>(0, 1)}};
+      for (int records = random.between(1, 4); records > 0; --records) {
+        const std::string key = fmt::format("k{}", random.below(30));
+        const std::string value = fmt::format("{}", log->end() + builder.record_count());
+        const bool deletes = random.one_in(4);
+        builder.add({.timestamp = now,
+                     .key = as_bytes(key),
+                     .value = deletes ? std::nullopt : std::optional{as_bytes(value)}});
+        model[key] = value;
+        if (deletes) model.erase(key);
+      }
+      if (random.one_in(10)) epoch = successor(epoch);
+      Batch batch = std::move(builder).finish();
+      batch.place(log->end(), epoch);
+      log->stage(batch, now);
+      must(log->write_staged(now));
+    }
+    checkpoint();
+  }
+
+  // It stops at the first failure.
+  Result<> compact() {
+    log->note_committed(log->end());
+    auto plan = log->plan_compaction(now);
+    if (!plan) return {};
+    plan->purge_limit = log->end();
+    plan->key_bytes = random.one_in(2) ? 1 * kib : 1 * mib;
+    CompactionPass pass{std::move(*plan)};
+    while (!pass.is_finished()) {
+      const auto compacted = TRY(pass.advance(disk, random.between<std::size_t>(1, 2000)));
+      if (!compacted) continue;
+      TRY(log->prepare_swap(*compacted));
+      TRY(log->swap_in(*compacted));
+    }
+    return log->finish_compaction(pass.clean_end(), pass.next_purge());
+  }
+
+  void survey_suspects() {
+    while (auto survey = log->survey_of_suspect()) {
+      must(survey->advance(disk, SIZE_MAX));
+      ASSERT_TRUE(log->finish_survey(*survey).empty());
+    }
+  }
+
+  // Each value is its own offset.
+  std::map<std::string, std::string> contents(std::size_t& record_count) {
+    std::map<std::string, std::string> found;
+    record_count = 0;
+    for (Bytes rest = bytes_of(read_from(log->start())); !rest.empty();) {
+      const Batch batch = Batch::first_in(rest).value();
+      rest = rest.from(batch.header.size);
+      for (auto reader = must(RecordReader::open(batch)); const auto record = reader.next();
+           ++record_count) {
+        const std::string key{as_text(record->key.value())};
+        found[key] = fmt::format("{}", batch.header.base_offset + record->offset_delta);
+        EXPECT_EQ(record->timestamp, now);
+        if (!record->value) found.erase(key);
+      }
+    }
+    return found;
+  }
+
+  Random random;
+  std::map<std::string, std::string> model;
+};
+
+TEST(CompactionModel, APowerCutAtAnyStepLeavesEveryKeyAsItWas) {
+  const MarkWatch swap_finished{Mark::swap_finished_by_recovery};
+  const MarkWatch checkpoint_corrected{Mark::stale_checkpoint_corrected};
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    SCOPED_TRACE(seed);
+    KeyedLogOnDisk keyed{seed};
+    std::size_t count = 0;
+    for (int round = 0; round < 8; ++round) {
+      keyed.write_some();
+      const Offset end = keyed.log->end();
+      bool has_crashed = false;
+      keyed.disk.set_crash_point(keyed.random.between(1U, 40U), [&] { has_crashed = true; });
+      must(keyed.compact());
+      if (has_crashed) keyed.log.reset();
+      keyed.disk.rewind();
+      if (has_crashed) keyed.cut_power();
+      keyed.survey_suspects();
+      ASSERT_EQ(keyed.log->end(), end);
+      ASSERT_EQ(keyed.contents(count), keyed.model);
+    }
+    keyed.settings->compaction->most_lag_millis = 0;
+    must(keyed.log->close_overdue_segment(Timestamp{INT64_MAX}));
+    keyed.checkpoint();
+    for (int pass = 0; pass < 200 && count > keyed.model.size(); ++pass) {
+      must(keyed.compact());
+      ASSERT_EQ(keyed.contents(count), keyed.model);
+    }
+    EXPECT_EQ(count, keyed.model.size());
+  }
+  EXPECT_TRUE(swap_finished.reached());
+  EXPECT_TRUE(checkpoint_corrected.reached());
+}
+
+}  // namespace
+}  // namespace paceline
