@@ -164,6 +164,16 @@ Result<> parse_directories(NodeSettings& node) {
   return {};
 }
 
+Result<> check_group_timeouts(const SettingLayers& layers) {
+  if (layers.number("group.min.session.timeout.ms") > layers.number("group.max.session.timeout.ms"))
+    return failure("group.min.session.timeout.ms is above group.max.session.timeout.ms");
+  if (layers.number("group.consumer.heartbeat.interval.ms") >=
+      layers.number("group.consumer.session.timeout.ms"))
+    return failure(
+        "group.consumer.heartbeat.interval.ms must be below group.consumer.session.timeout.ms");
+  return {};
+}
+
 }  // namespace
 
 Result<NodeSettings> parse_node_settings(const Properties& given) {
@@ -175,6 +185,7 @@ Result<NodeSettings> parse_node_settings(const Properties& given) {
   if (!node.is_broker && !node.is_controller) return failure("process.roles is empty");
   if (layers.number("num.shards") > most_shards)
     return failure("num.shards cannot be above {}", most_shards);
+  TRY(check_group_timeouts(layers));
   TRY(parse_voters(node));
   TRY(parse_listeners(node));
   TRY(parse_directories(node));

@@ -248,11 +248,11 @@ constexpr Setting table[] = {
      .default_value = "uniform,range",
      .choices = "uniform,range",
      .meaning = "The assignors that such members may ask for. The first is the default."},
-    {.name = "group.state.max.bytes",
+    {.name = "group.state.max.bytes.per.shard",
      .type = int64,
-     .default_value = "268435456",
+     .default_value = "134217728",
      .minimum = 1024,
-     .meaning = "The most memory that a broker spends on groups. Beyond it, new members and "
+     .meaning = "The memory that each shard may spend on groups. Beyond it, new members and "
                 "offsets of further partitions are refused."},
     {.name = "offset.metadata.max.bytes",
      .type = int32,
@@ -268,8 +268,8 @@ constexpr Setting table[] = {
      .type = int32,
      .default_value = "10080",
      .minimum = 1,
-     .meaning =
-         "How long offsets outlive their group's last member, or its subscription to their topic."},
+     .meaning = "How long an offset that no member subscribes to outlives its commit, and its "
+                "group's last member."},
     {.name = "offsets.retention.check.interval.ms",
      .type = int64,
      .default_value = "600000",

@@ -116,7 +116,8 @@ Refusable<> ClassicGroup::check_join(const GroupStep& step, const JoinGroupReque
   });
   const bool is_member = own != members_.end();
   const std::size_t had = is_member ? bytes_of_protocols(own->second.protocols) : 0;
-  if ((!is_member && members_.size() >= step.world.settings.most_classic_members) ||
+  if ((!is_member &&
+       (members_.size() >= step.world.settings.most_classic_members || step.world.is_full())) ||
       bytes_of_protocols(request.protocols) > had + step.room) {
     return refusal(ErrorCode::group_max_size_reached);
   }

@@ -15,10 +15,54 @@ constexpr std::int16_t first_commit_with_member_epoch = 9;
 // How soon a member is asked back while it waits for a partition that another must give up.
 constexpr Duration heartbeat_while_waiting = 250ms;
 
-std::size_t bytes_of_names(const std::vector<std::string>& topics) {
-  std::size_t bytes = 0;
-  for (const std::string& topic : topics) bytes += sizeof topic + topic.size();
+// A partition is in a target, in a holding and in `held_`.
+constexpr std::size_t bytes_per_partition = 3 * 64;
+
+// Working out targets holds up the shard, so a large group then rests for several times as long.
+constexpr std::size_t most_work_without_rest = 10'000;
+constexpr Duration rest_per_unit_of_work = 2us;
+
+std::size_t bytes_of_subscription(const SubscriptionValue& subscription) {
+  std::size_t bytes = subscription.client_id.size();
+  for (const std::string& topic : subscription.topics) bytes += sizeof topic + topic.size();
+  for (const auto* text : {&subscription.instance, &subscription.rack, &subscription.pattern})
+    bytes += *text ? (*text)->size() : 0;
   return bytes;
+}
+
+// A heartbeat leaves out what has not changed.
+SubscriptionValue amended(SubscriptionValue next, const ConsumerGroupHeartbeatRequest& request,
+                          const Caller& caller) {
+  next.client_id = caller.client_id;
+  next.host = caller.host;
+  if (request.instance) next.instance = request.instance;
+  if (request.rack) next.rack = request.rack;
+  if (request.assignor) next.assignor = request.assignor;
+  if (request.pattern) next.pattern = request.pattern;
+  if (request.rebalance_timeout_ms != -1) next.rebalance_timeout_ms = request.rebalance_timeout_ms;
+  if (request.topics) {
+    const std::set<std::string> distinct(request.topics->begin(), request.topics->end());
+    next.topics = {distinct.begin(), distinct.end()};
+  }
+  return next;
+}
+
+// Leaves out the partitions that nobody has yet and that do not fit. Returns whether all do.
+bool trim_to_room(PartitionCounts& topics, const std::vector<Subscriber>& subscribers,
+                  std::size_t room) {
+  std::map<Uuid, std::int64_t> shared_out;
+  for (const Subscriber& subscriber : subscribers) {
+    for (const PartitionId id : subscriber.share) ++shared_out[id.topic];
+  }
+  auto spare = static_cast<std::int64_t>(room / bytes_per_partition);
+  bool all_fit = true;
+  for (auto& [id, count] : topics) {
+    const std::int64_t growth = std::min(count - shared_out[id], spare);
+    spare -= growth;
+    const auto fitting = static_cast<std::int32_t>(shared_out[id] + growth);
+    all_fit &= std::exchange(count, fitting) == fitting;
+  }
+  return all_fit;
 }
 
 std::unexpected<Refusal> unknown_member(const std::string& id) {
@@ -124,7 +168,7 @@ Refusable<ConsumerGroup::Members::iterator> ConsumerGroup::admit(
   const auto old = find_instance(request.instance);
   if (old == members_.end() || old->first == id) {
     if (members_.contains(id)) return members_.find(id);
-    if (members_.size() >= step.world.settings.most_consumer_members || step.room == 0)
+    if (members_.size() >= step.world.settings.most_consumer_members || step.world.is_full())
       return refuse(ErrorCode::group_max_size_reached, "There is no room for another member.");
     return members_.try_emplace(id).first;
   }
@@ -146,12 +190,13 @@ Refusable<ConsumerGroupHeartbeatResponse> ConsumerGroup::heartbeat(
     GroupStep& step, const ConsumerGroupHeartbeatRequest& request, const Caller& caller) {
   const std::int32_t epoch = request.member_epoch;
   if (epoch < joining_epoch) return leave(step, request);
-  if (request.topics) {
-    const Member* known = find_in(members_, request.member);
-    const std::size_t had = known != nullptr ? bytes_of_names(known->subscription.topics) : 0;
-    if (bytes_of_names(*request.topics) > had + step.room)
-      return refuse(ErrorCode::group_max_size_reached, "There is no room for this subscription.");
-  }
+  const auto known = members_.contains(request.member) ? members_.find(request.member)
+                                                       : find_instance(request.instance);
+  const SubscriptionValue none;
+  const SubscriptionValue& before = known != members_.end() ? known->second.subscription : none;
+  SubscriptionValue subscription = amended(before, request, caller);
+  if (bytes_of_subscription(subscription) > bytes_of_subscription(before) + step.room)
+    return refuse(ErrorCode::group_max_size_reached, "There is no room for this subscription.");
   const auto found = TRY(epoch == joining_epoch ? admit(step, request) : find_member(request));
   Member& member = found->second;
   const auto owned = request.owned ? std::optional{to_set(*request.owned)} : std::nullopt;
@@ -166,15 +211,16 @@ Refusable<ConsumerGroupHeartbeatResponse> ConsumerGroup::heartbeat(
         holding.epoch, epoch);
   }
 
-  subscribe(step, found, request, caller);
-  update_targets(step);
+  subscribe(step, found, std::move(subscription));
+  if (step.world.now >= rests_until_) update_targets(step);
   const bool has_changed = reconcile(step, found, owned);
   const GroupSettings& settings = step.world.settings;
   member.expires = step.wake_after(settings.consumer_session);
 
-  const Duration interval = holding.state == Reconciliation::waiting
-                                ? std::min(heartbeat_while_waiting, settings.consumer_heartbeat)
-                                : settings.consumer_heartbeat;
+  const Duration interval =
+      holding.state == Reconciliation::waiting || target_epoch_ != stamp_.epoch
+          ? std::min(heartbeat_while_waiting, settings.consumer_heartbeat)
+          : settings.consumer_heartbeat;
   ConsumerGroupHeartbeatResponse response{
       .member = found->first,
       .member_epoch = holding.epoch,
@@ -187,21 +233,8 @@ Refusable<ConsumerGroupHeartbeatResponse> ConsumerGroup::heartbeat(
   return response;
 }
 
-void ConsumerGroup::subscribe(GroupStep& step, Members::iterator member,
-                              const ConsumerGroupHeartbeatRequest& request, const Caller& caller) {
+void ConsumerGroup::subscribe(GroupStep& step, Members::iterator member, SubscriptionValue next) {
   SubscriptionValue& current = member->second.subscription;
-  SubscriptionValue next = current;
-  next.client_id = caller.client_id;
-  next.host = caller.host;
-  if (request.instance) next.instance = request.instance;
-  if (request.rack) next.rack = request.rack;
-  if (request.assignor) next.assignor = request.assignor;
-  if (request.pattern) next.pattern = request.pattern;
-  if (request.rebalance_timeout_ms != -1) next.rebalance_timeout_ms = request.rebalance_timeout_ms;
-  if (request.topics) {
-    const std::set<std::string> distinct(request.topics->begin(), request.topics->end());
-    next.topics = {distinct.begin(), distinct.end()};
-  }
   const bool is_new = member->second.holding.epoch == joining_epoch;
   if (next == current && !is_new) return;
   step.write(EntryType::subscription, MemberKey{step.group, member->first}, next);
@@ -315,6 +348,14 @@ void ConsumerGroup::update_targets(GroupStep& step) {
       topics[id] = world.image.find_topic(id)->partition_count;
   }
   matcher_.forget_unused();
+  if (!trim_to_room(topics, subscribers, step.room)) topics_version_ = 0;
+  if (step.room == 0) matcher_ = {};
+  std::size_t work = 0;
+  for (const Subscriber& subscriber : subscribers)
+    work += subscriber.topics.size() + subscriber.share.size();
+  if (work > most_work_without_rest || topics_version_ == 0)
+    rests_until_ = world.now + (rest_per_unit_of_work *
+                                static_cast<std::int64_t>(std::max(work, most_work_without_rest)));
   if (const std::int64_t hash = hash_of(topics); std::exchange(stamp_.topics_hash, hash) != hash) {
     if (target_epoch_ == stamp_.epoch) {
       raise_epoch(step);
@@ -409,15 +450,10 @@ ConsumerGroupDescribeResponse::Group ConsumerGroup::describe(const GroupWorld& w
 }
 
 std::size_t ConsumerGroup::footprint(std::size_t bytes_per_member) const {
-  // A partition is in a target, in a holding and in `held_`.
-  constexpr std::size_t bytes_per_partition = 3 * 64;
-  std::size_t bytes = 0;
+  std::size_t bytes = matcher_.footprint();
   for (const auto& [id, member] : members_) {
-    const SubscriptionValue& own = member.subscription;
-    bytes += bytes_per_member + id.size() + own.client_id.size() + bytes_of_names(own.topics) +
+    bytes += bytes_per_member + id.size() + bytes_of_subscription(member.subscription) +
              (member.target.size() * bytes_per_partition);
-    for (const auto* text : {&own.instance, &own.rack, &own.pattern})
-      bytes += *text ? (*text)->size() : 0;
   }
   return bytes;
 }

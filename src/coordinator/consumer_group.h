@@ -55,8 +55,7 @@ class ConsumerGroup {
   Refusable<Members::iterator> admit(GroupStep& step, const ConsumerGroupHeartbeatRequest& request);
   Refusable<ConsumerGroupHeartbeatResponse> leave(GroupStep& step,
                                                   const ConsumerGroupHeartbeatRequest& request);
-  void subscribe(GroupStep& step, Members::iterator member,
-                 const ConsumerGroupHeartbeatRequest& request, const Caller& caller);
+  void subscribe(GroupStep& step, Members::iterator member, SubscriptionValue next);
   bool reconcile(GroupStep& step, Members::iterator member,
                  const std::optional<PartitionSet>& owned);
   void remove(GroupStep& step, Members::iterator member);
@@ -73,6 +72,7 @@ class ConsumerGroup {
   PartitionSet held_;  // By any member, whether assigned or being revoked.
   TopicMatcher matcher_;
   std::uint64_t topics_version_ = 0;  // When the subscriptions were last looked up.
+  Instant rests_until_;
 };
 
 }  // namespace paceline

@@ -27,6 +27,11 @@ bool Group::is_empty() const {
   return std::visit([](const auto& members) { return members.is_empty(); }, members_);
 }
 
+Timestamp Group::emptied_at() const {
+  return std::visit([](const auto& members) { return members.emptied_at(); }, members_)
+      .value_or(emptied_under_other_protocol_);
+}
+
 bool Group::exists() const {
   const auto* members = std::get_if<ClassicGroup>(&members_);
   return members == nullptr || !offsets_.empty() || members->has_had_members() ||
@@ -56,7 +61,6 @@ Result<> Group::replay(EntryType type, Reader& key, const std::optional<Bytes>& 
 
 void Group::resume(GroupStep& step) {
   std::visit([&](auto& members) { members.resume(step); }, members_);
-  forget_deleted_topics(step);
 }
 
 void Group::on_time(GroupStep& step) {
@@ -181,17 +185,17 @@ Refusable<> Group::destroy(GroupStep& step) {
 }
 
 void Group::expire(GroupStep& step) {
+  forget_deleted_topics(step);
   const GroupWorld& world = step.world;
   const auto subscribed = subscribed_topics(world);
   if (!subscribed) return;
   // A group that has been idle for long must not lose its place the moment that its members go.
-  const auto emptied_at =
-      std::visit([](const auto& members) { return members.emptied_at(); }, members_);
+  const Timestamp emptied = emptied_at();
   offsets_.erase_if(step, [&](const CommittedOffsets::Place& place, const OffsetValue& value) {
     if (subscribed->contains(place.first)) return false;
     if (value.expires_at) return *value.expires_at <= world.wall_time;
-    return older_than(std::max(value.committed_at, emptied_at.value_or(no_timestamp)),
-                      world.wall_time, world.settings.retention_millis);
+    return older_than(std::max(value.committed_at, emptied), world.wall_time,
+                      world.settings.retention_millis);
   });
   if (offsets_.empty() && (classic() == nullptr || !classic()->expects_members()))
     std::ignore = destroy(step);

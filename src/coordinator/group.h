@@ -24,6 +24,7 @@ class Group {
   Members& convert(GroupStep& step) {
     if (!std::holds_alternative<Members>(members_)) {
       std::visit([&](const auto& old) { old.erase_entries(step); }, members_);
+      emptied_under_other_protocol_ = emptied_at();
       members_.emplace<Members>();
     }
     return std::get<Members>(members_);
@@ -59,9 +60,11 @@ class Group {
   Refusable<> admit_commit(GroupStep& step, const OffsetCommitRequest& request,
                            std::int16_t version, const std::vector<PartitionId>& partitions);
   std::optional<std::set<std::string>> subscribed_topics(const GroupWorld& world);
+  Timestamp emptied_at() const;
 
   std::variant<ClassicGroup, ConsumerGroup> members_;
   CommittedOffsets offsets_;
+  Timestamp emptied_under_other_protocol_ = no_timestamp;
 };
 
 }  // namespace paceline

@@ -26,6 +26,8 @@ struct GroupWorld {
   std::uint64_t topics_version = 1;  // Rises when a topic is created, grown or deleted.
   Instant now;
   Timestamp wall_time{};
+
+  bool is_full() const { return bytes_used >= most_bytes; }
 };
 
 // What the memory of a map's node and of an empty string or two comes to.

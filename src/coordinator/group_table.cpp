@@ -46,6 +46,7 @@ void GroupTable::resume(Offset log_end) {
   for (auto& [id, slot] : slots_) slot.written_end = log_end;
   if (!slots_.empty()) reached(Mark::groups_loaded);
   step_each(Members::may_change, &Group::resume);
+  on_topics_deleted();
 }
 
 void GroupTable::step(const std::string& id, Members members, Callback<Group&, GroupStep&> act) {
@@ -54,8 +55,10 @@ void GroupTable::step(const std::string& id, Members members, Callback<Group&, G
   const auto left = [](std::size_t limit, std::size_t used) {
     return limit - std::min(limit, used);
   };
+  // A full coordinator takes no new members, but those that it has grow a little when they
+  // rebalance.
   GroupStep step{world_, slot->first,
-                 std::min(left(world_.most_bytes, world_.bytes_used),
+                 std::min(left(world_.most_bytes + (world_.most_bytes / 4), world_.bytes_used),
                           left(most_member_bytes_per_group, slot->second.member_bytes))};
   act(slot->second.group, step);
   settle(slot, members, step);
@@ -110,6 +113,7 @@ void GroupTable::join(const JoinGroupRequest& request, const Caller& caller,
 }
 
 void GroupTable::sync(const SyncGroupRequest& request, Answer<SyncGroupResponse> answer) {
+  if (!can_commit_) return answer(cannot_commit());
   step(request.group, Members::change_with_entries, [&](Group& group, GroupStep& step) {
     if (group.classic() != nullptr) return group.classic()->sync(step, request, std::move(answer));
     step.reply(std::move(answer), refusal(ErrorCode::unknown_member_id));
@@ -212,7 +216,10 @@ std::vector<ListGroupsResponse::Group> GroupTable::list() const {
   return groups;
 }
 
-void GroupTable::on_topics_deleted() { step_each(Members::stay, &Group::forget_deleted_topics); }
+// Such offsets are hidden in any case, and the next check for expiry would take them too.
+void GroupTable::on_topics_deleted() {
+  if (can_commit_) step_each(Members::stay, &Group::forget_deleted_topics);
+}
 
 void GroupTable::on_time() {
   gate_.fail_overdue(world_.now, ErrorCode::coordinator_not_available);

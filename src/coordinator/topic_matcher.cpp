@@ -5,6 +5,9 @@
 namespace paceline {
 namespace {
 
+// Matching runs on the shard, and takes time in proportion to this.
+constexpr int most_pattern_instructions = 4096;
+
 RE2::Options pattern_options() {
   RE2::Options options{RE2::Quiet};
   options.set_max_mem(2 * mib);
@@ -15,6 +18,8 @@ RE2::Options pattern_options() {
 
 Refusable<> TopicMatcher::check(const std::string& pattern) {
   const RE2 expression(pattern, pattern_options());
+  if (expression.ProgramSize() > most_pattern_instructions)
+    return refuse(ErrorCode::invalid_regular_expression, "{} is too complex.", quoted(pattern));
   if (expression.ok()) return {};
   return refuse(ErrorCode::invalid_regular_expression, "{} is not a regular expression: {}.",
                 quoted(pattern), quoted(expression.error()));
@@ -32,6 +37,13 @@ const std::vector<Uuid>& TopicMatcher::topics_matching(const std::string& patter
     });
   }
   return matches.topics;
+}
+
+std::size_t TopicMatcher::footprint() const {
+  std::size_t bytes = 0;
+  for (const auto& [pattern, matches] : by_pattern_)
+    bytes += bytes_per_node + pattern.size() + (matches.topics.capacity() * sizeof(Uuid));
+  return bytes;
 }
 
 void TopicMatcher::forget_unused() {

@@ -18,6 +18,8 @@ class TopicMatcher {
   // Forgets each pattern that has not been asked about since the last call.
   void forget_unused();
 
+  std::size_t footprint() const;
+
  private:
   struct Matches {
     std::uint64_t topics_version = 0;

@@ -19,7 +19,7 @@ parses it, and may also have CRLF line ends, a byte order mark or trailing blank
 | A setting below, with a bad value | Stops, with one line that names it |
 | `broker.id`, `log.dir`, `log.retention.hours`, `log.retention.minutes`, `log.roll.hours` | Takes it as the setting below that it stands for |
 | A Kafka setting that changes nothing here, such as a thread count | Lists all of them in one log line |
-| A request for security or durability that Paceline lacks: a TLS or SASL listener, an authorizer, a policy class, tiered storage, compaction | Stops |
+| A request for security or durability that Paceline lacks: a TLS or SASL listener, an authorizer, a policy class, tiered storage | Stops |
 | An unknown name | Warns, and suggests the nearest known name |
 )";
 
@@ -27,10 +27,10 @@ constexpr std::string_view topic_introduction = R"(
 ## Topic settings
 
 These change live, with `paceline configs` or `kafka-configs.sh`. A topic's own value comes first,
-then the default for all brokers (`--entity-type brokers --entity-default`), then the broker's file.
-Settings cannot be changed live for a single broker.
+then one broker's (`--entity-type brokers --entity-name ID`), then the default for all brokers
+(`--entity-type brokers --entity-default`), then the broker's file.
 
-A setting marked † must be the same across the cluster. If brokers' files disagree, the controller
+A setting marked † must be the same across the cluster, so it cannot be changed for one broker. If brokers' files disagree, the controller
 logs a warning and takes the safest: more replicas, more flushing, no unclean elections. A file that
 leaves it out counts as asking for the default.
 )";
@@ -42,7 +42,10 @@ std::string shown_default(const Setting& setting) {
 }
 
 std::string meaning(const Setting& setting) {
-  return fmt::format("{}{}{}", setting.meaning,
+  return fmt::format("{}{}{}{}", setting.meaning,
+                     setting.scope == Scope::file   ? ""
+                     : setting.scope == Scope::live ? " It is only set live."
+                                                    : " It can be changed live.",
                      setting.fixed ? " Only the default is accepted." : "",
                      setting.agreed ? " †" : "");
 }

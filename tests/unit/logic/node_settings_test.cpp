@@ -25,6 +25,8 @@ TEST(NodeFile, AMistakeIsRefusedInWordsThatNameIt) {
       {"log.retention.hours=soon", "log.retention.hours cannot be"},
       {"min.insync.replicas=0", "min.insync.replicas cannot be"},
       {"num.shards=1000", "num.shards"},
+      {"group.max.session.timeout.ms=5", "group.min.session.timeout.ms is above"},
+      {"group.consumer.session.timeout.ms=5000", "heartbeat.interval.ms must be below"},
       {"process.roles=observer", "process.roles"},
       {"process.roles=broker", "cannot find a controller"},
       {"listeners=localhost:9092", "NAME://HOST:PORT"},
