@@ -173,13 +173,34 @@ def test_describe_topic_partitions_goes_on_from_its_cursor(orders: Topic) -> Non
     assert page(vars(cursor)) == ([("orders", 2), ("payments", 0)], None)
 
 
-@pytest.mark.parametrize("version", SERVED["FindCoordinator"])
-def test_find_coordinator_says_that_there_is_none(shared_node: Cluster, version: int) -> None:
-    if version < 4:
-        answer = shared_node.call("FindCoordinator", version, key="billing")
-    else:
-        reply = shared_node.call("FindCoordinator", version, coordinator_keys=["billing"])
-        answer = only(reply.coordinators)
-        assert answer.key == "billing"
+@pytest.mark.parametrize("version", SERVED["DescribeQuorum"])
+def test_describe_quorum(orders: Topic, version: int) -> None:
+    asked = [{"topic_name": "__cluster_metadata", "partitions": [{"partition_index": 0}]}]
 
-    assert (answer.error_code, answer.node_id) == (Error.COORDINATOR_NOT_AVAILABLE, -1)
+    reply = orders.cluster.call("DescribeQuorum", version, topics=asked)
+
+    log = only(only(reply.topics).partitions)
+    assert (reply.error_code, log.error_code, log.leader_id) == (Error.NONE, Error.NONE, 100)
+    voter = only(log.current_voters)
+    assert voter.replica_id == 100
+    assert 0 < log.leader_epoch < log.high_watermark <= voter.log_end_offset
+    if version >= 2:
+        listener = only(only(reply.nodes).listeners)
+        assert (listener.host, listener.port) == (HOST, orders.cluster[100].controller_port)
+
+
+@pytest.mark.parametrize("version", SERVED["DescribeLogDirs"])
+def test_describe_log_dirs(shared_node: Cluster, version: int) -> None:
+    orders = create_topic(shared_node, partitions=3, replication_factor=1).partition(2)
+    orders.write("a")
+    name, broker = orders.topic.name, shared_node[1]
+
+    reply = broker.call("DescribeLogDirs", version, topics=[{"topic": name, "partitions": [2]}])
+
+    directory = only(reply.results)
+    assert (directory.error_code, directory.log_dir) == (Error.NONE, str(broker.data_dir))
+    replica = only(only(directory.topics).partitions)
+    assert (replica.partition_index, replica.offset_lag, replica.is_future_key) == (2, 0, False)
+    assert replica.partition_size == len(broker.stored_bytes(name, 2))
+    if version >= 4:
+        assert 0 < directory.usable_bytes < directory.total_bytes

@@ -6,7 +6,7 @@ A round trip through our own codec would not notice two fields of one type in ea
 from collections.abc import Iterator
 
 import pytest
-from harness.admin import only
+from harness.admin import TIMEOUT_MS, only
 from harness.apis import SERVED
 from harness.batches import batch_of, batches_in, now_ms, values_in
 from harness.cluster import ONE_NODE, Cluster
@@ -194,3 +194,16 @@ def test_init_producer_id(history: Partition, version: int) -> None:
 
     assert 0 <= first.producer_id < second.producer_id
     assert (second.producer_epoch, second.throttle_time_ms) == (0, 0)
+
+
+@pytest.mark.parametrize("version", SERVED["DeleteRecords"])
+def test_delete_records(shared_node: Cluster, version: int) -> None:
+    orders = create_topic(shared_node, partitions=3, replication_factor=1).partition(2)
+    orders.write(*"abcde")
+    topics = [{"name": orders.topic.name, "partitions": [{"partition_index": 2, "offset": 4}]}]
+
+    reply = shared_node.call("DeleteRecords", version, topics=topics, timeout_ms=TIMEOUT_MS)
+
+    outcome = only(only(reply.topics).partitions)
+    assert (outcome.partition_index, outcome.error_code) == (2, Error.NONE)
+    assert outcome.low_watermark == orders.start_offset() == 4

@@ -21,6 +21,12 @@
       <artifactId>kafka-tools</artifactId>
       <version>${kafka.version}</version>
     </dependency>
+    <!-- The real broker, which tests/differential compares Paceline with. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
     <!-- Sends the clients' warnings to stderr, where a failing test shows them. -->
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -26,7 +26,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Definition:
-    api_key: int
+    api_key: int | None
     flexible: range
     fields: tuple[Field, ...]
 
@@ -37,10 +37,12 @@ def definition_of(message: str) -> Definition:
     with zipfile.ZipFile(jar) as archive:
         commented = archive.read(f"common/message/{message}.json").decode()
     source = json.loads(re.sub(r"(?m)^\s*//.*$", "", commented))
-    return Definition(source["apiKey"], _versions(source["flexibleVersions"]), _fields(source))
+    common = {struct["name"]: struct for struct in source.get("commonStructs", [])}
+    flexible = _versions(source["flexibleVersions"])
+    return Definition(source.get("apiKey"), flexible, _fields(source, common))
 
 
-def _fields(owner: dict[str, Any]) -> tuple[Field, ...]:
+def _fields(owner: dict[str, Any], common: dict[str, Any]) -> tuple[Field, ...]:
     return tuple(
         Field(
             name=re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field["name"]).lower(),
@@ -49,7 +51,7 @@ def _fields(owner: dict[str, Any]) -> tuple[Field, ...]:
             nullable=_versions(field.get("nullableVersions", "none")),
             tag=int(field["tag"]) if "tag" in field else None,
             default=str(field["default"]).lower() if "default" in field else None,
-            fields=_fields(field),
+            fields=_fields(common.get(field["type"].removeprefix("[]"), field), common),
         )
         for field in owner.get("fields", [])
     )

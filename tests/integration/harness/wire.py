@@ -15,9 +15,10 @@ from .errors import Error
 Struct = SimpleNamespace
 
 NO_UUID = bytes(16)
-_INTEGER_SIZES = {"int8": 1, "int16": 2, "int32": 4, "int64": 8}
+_INTEGER_SIZES = {"int8": 1, "int16": 2, "uint16": 2, "int32": 4, "int64": 8}
 _NAMED_DEFAULTS = {"null": None, "true": True, "false": False}
-_EMPTY_VALUES = {"bool": False, "uuid": NO_UUID, "string": "", "records": b""}
+_EMPTY_VALUES = {"bool": False, "uuid": NO_UUID, "string": "", "bytes": b"", "records": b""}
+_SEQUENCES = ("string", "bytes", "records", "[]")
 _ERRORS = {error.value: error for error in Error}
 
 
@@ -67,17 +68,16 @@ class _Encoder:
 
     def _value(self, field: Field, kind: str, value: Any) -> bytes:
         if kind in _INTEGER_SIZES:
-            return int(value).to_bytes(_INTEGER_SIZES[kind], signed=True)
+            return int(value).to_bytes(_INTEGER_SIZES[kind], signed=kind != "uint16")
         if kind == "bool":
             return bytes([value])
         if kind == "uuid":
             return bytes(value)
-        if kind in ("string", "records") or kind.startswith("[]"):
+        if kind.startswith(_SEQUENCES):
             return self._sequence(field, kind, value)
-        if value is None:
-            return b"\xff"
-        presence = b"\x01" if kind == field.type and self._version in field.nullable else b""
-        return presence + self.struct(field.fields, value)
+        if kind == field.type and self._version in field.nullable:
+            return b"\xff" if value is None else b"\x01" + self.struct(field.fields, value)
+        return self.struct(field.fields, value or {})
 
     def _sequence(self, field: Field, kind: str, value: Any) -> bytes:
         if value is None:
@@ -118,12 +118,12 @@ class _Decoder:
 
     def _value(self, field: Field, kind: str) -> Any:
         if kind in _INTEGER_SIZES:
-            return self._integer(_INTEGER_SIZES[kind])
+            return int.from_bytes(self._take(_INTEGER_SIZES[kind]), signed=kind != "uint16")
         if kind == "bool":
             return self._take(1) != b"\0"
         if kind == "uuid":
             return self._take(16)
-        if kind in ("string", "records") or kind.startswith("[]"):
+        if kind.startswith(_SEQUENCES):
             return self._sequence(field, kind)
         if kind == field.type and self._version in field.nullable and self._integer(1) < 0:
             return None

@@ -77,7 +77,7 @@ final class RandomMessage {
     Object array =
         javaType == List.class ? new ArrayList<>() : javaType.getConstructor().newInstance();
     Method add = Collection.class.getMethod("add", Object.class);
-    int count = field.has("fields") ? random.nextInt(4) : length();
+    int count = declarationOf(field).has("fields") ? random.nextInt(4) : length();
     for (int i = 0; i < count; i++) {
       add.invoke(array, element(type.substring(2), field));
     }
@@ -89,13 +89,26 @@ final class RandomMessage {
       case "bool" -> Boolean.valueOf(random.nextBoolean());
       case "int8" -> Byte.valueOf((byte) number());
       case "int16" -> Short.valueOf((short) number());
+      case "uint16" -> Integer.valueOf((int) number() & 0xffff);
       case "int32" -> Integer.valueOf((int) number());
       case "int64" -> Long.valueOf(number());
       case "uuid" -> new Uuid(random.nextLong(), random.nextLong());
       case "string" -> text();
+      case "bytes" -> bytes();
       case "records" -> MemoryRecords.readableRecords(ByteBuffer.wrap(bytes()));
-      default -> struct(className + "$" + type, field, field.has("tag"));
+      default -> struct(className + "$" + type, declarationOf(field), field.has("tag"));
     };
+  }
+
+  /** A struct that several fields share is declared apart from them. */
+  private JsonNode declarationOf(JsonNode field) {
+    String type = field.get("type").asText().replace("[]", "");
+    for (JsonNode common : definition.path("commonStructs")) {
+      if (common.get("name").asText().equals(type)) {
+        return common;
+      }
+    }
+    return field;
   }
 
   private long number() {

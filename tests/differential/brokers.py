@@ -1,0 +1,76 @@
+"""Starts one combined node of each kind, with the same settings."""
+
+from harness.admin import only
+from harness.clients import JVM
+from harness.cluster import ONE_NODE, Cluster
+from harness.errors import Error
+from harness.node import Node, Settings
+from harness.process import output_of
+from harness.sandbox import Sandbox
+from harness.waiting import wait_for
+
+from .barrier import create_barrier_topic
+
+_BOTH: Settings = {
+    "broker.rack": "rack-1",
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 100,
+    "group.max.size": 3,
+    "group.consumer.max.size": 3,
+    "offsets.topic.num.partitions": 3,
+    # The sequences' records are dated, and must not expire under them.
+    "log.retention.ms": -1,
+}
+
+_KAFKA_ONLY: Settings = {
+    "offsets.topic.replication.factor": 1,
+    "log.cleaner.dedupe.buffer.size": 2 << 20,
+    "controller.quorum.append.linger.ms": 0,
+    # A starved JVM must not fence itself.
+    "broker.session.timeout.ms": 120_000,
+    # Otherwise which heartbeat brings a new assignment is a matter of timing.
+    "group.consumer.assignment.interval.ms": 0,
+    "group.consumer.assignor.offload.enable": "false",
+}
+
+_CLUSTER_ID = "ZGlmZmVyZW50aWFsLXRlcw"
+_A_GROUP_OF_EACH_OFFSETS_PARTITION = ["a", "b", "c"]
+
+
+def start_paceline(sandbox: Sandbox) -> Node:
+    return _prepared(Cluster(sandbox, ONE_NODE, _BOTH).start()[1])
+
+
+def start_kafka(sandbox: Sandbox) -> Node:
+    cluster = Cluster(sandbox, ONE_NODE, {**_BOTH, **_KAFKA_ONLY}, shards=None)
+    node, java = cluster[1], [*JVM, "-Xmx384m"]
+    storage_tool = [*java, "kafka.tools.StorageTool"]
+    output_of([*storage_tool, "format", "-t", _CLUSTER_ID, "-c", node.properties_file])
+    node.command = [*java, "kafka.Kafka", node.properties_file]
+    node.patience *= 4
+    cluster.start()
+    return _prepared(node)
+
+
+def _prepared(node: Node) -> Node:
+    """Gets past the retriable errors with which a new broker answers for a while."""
+    create_barrier_topic(node)
+    wait_for(
+        "a producer id",
+        lambda: node.call("InitProducerId", transactional_id=None),
+        lambda reply: reply.error_code == Error.NONE,
+    )
+    for group in _A_GROUP_OF_EACH_OFFSETS_PARTITION:
+        _await_coordinator(node, group)
+    return node
+
+
+def _await_coordinator(node: Node, group: str) -> None:
+    wait_for(
+        f"the coordinator of {group}",
+        lambda: [
+            only(node.call("FindCoordinator", coordinator_keys=[group]).coordinators),
+            only(node.call("OffsetFetch", groups=[{"group_id": group}]).groups),
+        ],
+        lambda answers: all(answer.error_code == Error.NONE for answer in answers),
+    )

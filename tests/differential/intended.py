@@ -1,0 +1,67 @@
+"""Where Paceline means to answer differently from Kafka, and why.
+
+A pattern is a shell glob over "Api/step/path/to/field: Kafka's value -> Paceline's value".
+"""
+
+INTENDED: dict[str, list[str]] = {
+    "Paceline has no feature flags to advertise": [
+        "ApiVersions/*_features/* -> absent",
+        "ApiVersions/*/finalized_features_epoch: * -> -1",
+    ],
+    "Metadata that creates a topic returns it, which saves the client a retry": [
+        "Metadata/creates a topic/topics/new/*",
+    ],
+    "Settings that Paceline lacks are not listed, and other units of one are not its synonyms": [
+        "DescribeConfigs/all of a topic's/*/configs/compression.*.level: * -> absent",
+        "DescribeConfigs/all of a topic's/*/configs/errors.deadletterqueue.* -> absent",
+        "DescribeConfigs/all of a topic's/*/configs/file.delete.delay.ms: * -> absent",
+        "DescribeConfigs/all of a topic's/*/configs/local.retention.* -> absent",
+        "DescribeConfigs/all of a topic's/*/configs/max.decompressed.message.bytes: * -> absent",
+        "DescribeConfigs/all of a topic's/*/configs/remote.* -> absent",
+        "DescribeConfigs/with synonyms/*/retention.ms/synonyms/log.retention.*absent*",
+    ],
+    "min.insync.replicas has no stored default, since it follows each topic's replica count": [
+        "DescribeConfigs/*/min.insync.replicas/config_source: 3 -> 5",
+    ],
+    "The offsets topic has smaller segments, so a new coordinator has less to load": [
+        "DescribeConfigs/the offsets topic/*/segment.bytes/value: 104857600 -> 16777216",
+    ],
+    "A consumer that waits for a partition is asked back sooner, which shortens a rebalance": [
+        "ConsumerGroupHeartbeat/* waits */heartbeat_interval_ms: 5000 -> 250",
+    ],
+    "A group changes protocol only while empty, as with group.consumer.migration.policy=disabled": [
+        "ConsumerGroupHeartbeat/joins live classic consumers: NONE -> GROUP_ID_NOT_FOUND",
+    ],
+    "A static member that restarts replaces its old self, which therefore cannot keep it out": [
+        "JoinGroup/comes back to a full group/*",
+        "JoinGroup/nothing in common with its old self/*",
+    ],
+    "In an empty partition a producer starts at 0, so a refused first batch is not overtaken": [
+        "Produce/skips 0 in an empty partition/*",
+    ],
+    "What a request names twice is answered once, so a small request cannot get a huge reply": [
+        "*Describe*/a group twice/groups/*': * -> absent",
+        "OffsetFetch/a partition twice/*/partitions/0': * -> absent",
+    ],
+    "Both refuse, and Paceline's code names the fault more closely": [
+        "*/error_code: UNKNOWN_SERVER_ERROR -> INVALID_RE*",
+        "IncrementalAlterConfigs/*/responses/1/error_code: INVALID_REQUEST -> INVALID_CONFIG",
+        "Fetch/a topic is deleted/*/error_code: UNKNOWN_TOPIC_OR_PARTITION -> UNKNOWN_TOPIC_ID",
+    ],
+    "Clients do not send these, and Paceline has no special case for them": [
+        "Fetch/diverged/*",
+        "Metadata/an id too early/*",
+        "DeleteTopics/by name and by id/*",
+        "ListOffsets/a partition twice/*/partitions/0': absent -> *INVALID_REQUEST*",
+    ],
+    "Epochs of a consumer group only have to rise, and here rise for every join and removal": [
+        "ConsumerGroupHeartbeat/joins for no topics/member_epoch: *",
+        "ConsumerGroupDescribe/both removed/*_epoch: *",
+    ],
+    "Paceline leaves out or echoes values that mean nothing in that reply": [
+        "Produce/repeat*/log_append_time_ms: 17* -> -1",
+        "Produce/*/log_start_offset: 0 -> -1",
+        "CreateTopics/rehearsed/*/topic_id: <some> -> <none>",
+        "AlterPartitionReassignments/nothing/allow_replication_factor_change: True -> False",
+    ],
+}
