@@ -42,12 +42,38 @@ build_go_client() {
   return 1
 }
 
+compile_java_member() {
+  javac --release 17 -Xlint:all -Werror -proc:none -encoding UTF-8 \
+    -classpath "$(dirname "$1")/jars/*" -d "$1" tests/clients/members/java/Member.java
+}
+
+build_spring_member() {
+  local source=tests/clients/members/spring
+  require_command mvn maven
+  mvn --batch-mode --quiet --file "$source/pom.xml" \
+    dependency:copy-dependencies -DoutputDirectory="$1/jars" &&
+    javac --release 17 -Xlint:all -Werror -proc:none -encoding UTF-8 \
+      -classpath "$1/jars/*" -d "$1/classes" "$source/Member.java" &&
+    cp "$source"/{application.yml,logback.xml} "$1/classes"
+}
+
+build_go_members() {
+  (cd tests/clients/members/go && go build -buildvcs=false -o "$1/" ./franz-go ./sarama)
+}
+
+install_kafkajs_member() {
+  require_command npm npm
+  mkdir "$1" && cp tests/clients/members/kafkajs/{*.json,member.js} "$1" &&
+    (cd "$1" && npm ci --silent --ignore-scripts --no-audit --no-fund --no-update-notifier)
+}
+
 install_test_tools() (
   cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
-  local tools=$PWD/build/tools java=tests/clients/java
+  local tools=$PWD/build/tools java=tests/clients/java members=tests/clients/members
   mkdir -p "$tools"
   require_command kcat kcat
   require_command java default-jdk-headless
+  require_command node nodejs
   require_command setpriv util-linux
   require_command unshare util-linux
   require_command mount mount
@@ -59,4 +85,8 @@ install_test_tools() (
   rebuild_if_changed fetch_kafka_jars "$tools/jars" "$java/pom.xml"
   rebuild_if_changed compile_java_client "$tools/classes" "$java/pom.xml" "$java"/src/*.java
   rebuild_if_changed build_go_client "$tools/franz-go-client" tests/clients/go/{go.mod,go.sum,*.go}
+  rebuild_if_changed compile_java_member "$tools/java-member" "$java/pom.xml" "$members"/java/*
+  rebuild_if_changed build_spring_member "$tools/spring-member" "$members"/spring/*.*
+  rebuild_if_changed build_go_members "$tools/go-members" "$members"/go/{go.mod,go.sum,*/*.go}
+  rebuild_if_changed install_kafkajs_member "$tools/kafkajs-member" "$members"/kafkajs/*.js*
 )

@@ -23,7 +23,7 @@ WHOLE_CLUSTER = ""
         ("segment.bytes", "1000"),
         ("unclean.leader.election.enable", "maybe"),
         ("compression.type", "rar"),
-        ("cleanup.policy", "compact"),
+        ("cleanup.policy", "shred"),
     ],
 )
 def test_one_bad_value_refuses_the_whole_change(

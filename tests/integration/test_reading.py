@@ -63,11 +63,12 @@ def test_only_the_first_partition_with_data_may_exceed_the_limit(shared_node: Cl
     assert records_within(12_000) == [0, 1, 1, 0]
 
 
-def test_a_request_for_a_fetch_session_is_served_without_one(shared_node: Cluster) -> None:
-    orders = create_partition(shared_node, 1)
+def test_with_no_slot_left_a_fetch_is_served_without_a_session(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, ONE_NODE, {"max.incremental.fetch.session.cache.slots": 0}).start()
+    orders = create_partition(cluster, 1)
     orders.write("only")
 
-    reply = shared_node.call("Fetch", **orders.fetch_request(0), session_epoch=0)
+    reply = cluster.call("Fetch", **orders.fetch_request(0), session_epoch=0)
 
     assert (reply.error_code, reply.session_id) == (Error.NONE, 0)
     assert values_in(fetch_outcome(reply).records) == ["only"]

@@ -12,14 +12,13 @@ from .topic import Topic
 from .waiting import wait_for
 
 # These runs are short, so the optimising compiler and a parallel collector only cost time.
-JVM: Command = [
+BARE_JVM: Command = [
     "java",
     "-XX:TieredStopAtLevel=1",
     "-XX:+UseSerialGC",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
-    "-classpath",
-    f"{TOOLS}/classes:{TOOLS}/jars/*",
 ]
+JVM: Command = [*BARE_JVM, "-classpath", f"{TOOLS}/classes:{TOOLS}/jars/*"]
 
 
 class Follower:
