@@ -242,7 +242,12 @@ bool ClassicGroup::remove_if(GroupStep& step, Predicate is_gone) {
 }
 
 void ClassicGroup::rebalance(GroupStep& step) {
-  if (state_ == State::joining) return complete_join_if_all_came(step);
+  if (state_ == State::joining) {
+    // The member with the longest timeout may just have left.
+    if (deadline_ && !gathers_until_)
+      deadline_ = std::min(*deadline_, step.wake_after(longest_rebalance_timeout()));
+    return complete_join_if_all_came(step);
+  }
   for (auto& [id, member] : members_) {
     if (member.syncing) {
       step.reply(std::exchange(member.syncing, nullptr), refusal(ErrorCode::rebalance_in_progress));

@@ -61,6 +61,7 @@ INTENDED: dict[str, list[str]] = {
     "Paceline leaves out or echoes values that mean nothing in that reply": [
         "Produce/repeat*/log_append_time_ms: 17* -> -1",
         "Produce/*/log_start_offset: 0 -> -1",
+        'JoinGroup/held/member_id: "" -> <bob>',
         "CreateTopics/rehearsed/*/topic_id: <some> -> <none>",
         "AlterPartitionReassignments/nothing/allow_replication_factor_change: True -> False",
     ],

@@ -1,12 +1,9 @@
 from collections.abc import Generator, Iterator
 
 import pytest
-
-pytest.register_assert_rewrite("harness")
-
-from harness.cluster import ONE_NODE, SEPARATE_CONTROLLER, Cluster  # noqa: E402
-from harness.paths import PACELINE, TOOLS  # noqa: E402
-from harness.sandbox import Sandbox  # noqa: E402
+from harness.cluster import ONE_NODE, SEPARATE_CONTROLLER, Cluster
+from harness.paths import PACELINE, TOOLS
+from harness.sandbox import Sandbox
 
 
 @pytest.fixture(scope="session", autouse=True)
