@@ -172,6 +172,6 @@ MUTATIONS = [
         "drop-old-replicas-before-new-ones-catch-up",
         "src/controller/partition_change.cpp",
         "const std::vector<NodeId> behind = without(target, next_.isr);",
-        "const std::vector<NodeId> behind; next_.isr = next_.replicas;",
+        "const std::vector<NodeId> behind;",
     ),
 ]
