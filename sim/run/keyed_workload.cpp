@@ -68,7 +68,8 @@ Result<> KeyedWorkload::settle() {
   if (std::ssize(last_writes_) < plan_.partitions)
     return failure("{} acknowledges no write", plan_.name);
   if (!final_reader_) {
-    final_reader_.emplace(client_.cluster, plan_.name, static_cast<ConsumerHandler&>(*this));
+    final_reader_.emplace(client_.cluster, plan_.name, static_cast<ConsumerHandler&>(*this),
+                          final_read_options);
     for (const auto& [index, offset] : last_writes_)
       final_reader_->assign(index, LogEdge::earliest);
   }

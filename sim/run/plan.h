@@ -39,6 +39,9 @@ struct WriterPlan {
   std::size_t largest_padding = 0;
 };
 
+// On the slowest network, a fetch of the default size would never arrive within its timeout.
+inline constexpr ConsumerOptions final_read_options{.partition_max_bytes = 100'000};
+
 struct ReaderPlan {
   std::string host;
   ConsumerOptions options;

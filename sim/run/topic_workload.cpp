@@ -160,7 +160,8 @@ Result<> TopicWorkload::settle() {
   if (!final_writer_) {
     const std::string& host = stage_.plan.client_hosts.front();
     final_writer_.emplace(stage_, plan_, WriterPlan{host}, histories_.back());
-    final_reader_.emplace(stage_, plan_, ReaderPlan{host}, histories_.back(), LogEdge::earliest);
+    final_reader_.emplace(stage_, plan_, ReaderPlan{host, final_read_options}, histories_.back(),
+                          LogEdge::earliest);
   }
   for (std::int32_t index = 0; index < plan_.partitions; ++index) {
     TRY(await_progress(cluster_.metadata().partition(*topic, index)));
