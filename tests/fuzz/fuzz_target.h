@@ -19,13 +19,14 @@ extern const Target request_target;
 extern const Target batch_target;
 extern const Target peer_target;
 extern const Target controller_target;
+extern const Target groups_target;
 extern const Target metadata_target;
 extern const Target log_target;
 extern const Target node_files_target;
 extern const Target quorum_file_target;
 
 inline constexpr const Target* all_targets[] = {
-    &request_target,  &batch_target, &peer_target,       &controller_target,
-    &metadata_target, &log_target,   &node_files_target, &quorum_file_target};
+    &request_target, &batch_target,      &peer_target,        &controller_target, &metadata_target,
+    &log_target,     &node_files_target, &quorum_file_target, &groups_target};
 
 }  // namespace paceline::fuzz

@@ -153,8 +153,19 @@ Seeds call_seeds() {
                              "orders",
                              {{.name = "unclean.leader.election.enable", .value = "true"}}});
   const std::string bounce = piece(1, "") + piece(2, "") + piece(3, "") + piece(1, "");
-  return {call_with(create),  call_with(grow),           call_with(remove),
-          call_with(replace), call_with(alter) + bounce, bounce + call_with(ElectLeadersRequest{})};
+  const auto move_to = [](std::optional<std::vector<NodeId>> target) {
+    return call_with(
+        AlterPartitionReassignmentsRequest{.topics = {{"orders", {{0, std::move(target)}}}}});
+  };
+  const std::string moves = move_to({{NodeId{1}}}) + move_to({{NodeId{2}, NodeId{3}}}) + bounce +
+                            move_to(std::nullopt) + call_with(UnregisterBrokerRequest{NodeId{3}});
+  return {moves,
+          call_with(create),
+          call_with(grow),
+          call_with(remove),
+          call_with(replace),
+          call_with(alter) + bounce,
+          bounce + call_with(ElectLeadersRequest{})};
 }
 
 Seeds controller_seeds() {
