@@ -1,5 +1,6 @@
 #include "cli/offset_reset.h"
 
+#include "base/ranges.h"
 #include "cli/group_facts.h"
 #include "cli/group_listing.h"
 #include "cli/iso_time.h"
@@ -66,6 +67,11 @@ Result<ResetOrder> read_reset_order(BlockingClient& client, const GroupsOptions&
     const std::string csv = TRY(read_text_file(*reset.from_file));
     order.file = TRY(parse_reset_plan(
         csv, options.groups.size() == 1 ? std::optional{options.groups.front()} : std::nullopt));
+    for (const auto& [group, offsets] : order.file) {
+      if (!options.groups.empty() && !contains(options.groups, group))
+        write_complaint(
+            fmt::format("the lines of --from-file for group {} are ignored", quoted(group)));
+    }
   }
   // To ListOffsets, a time before 1970 would be a code for something else.
   if (order.time) order.time = std::max<std::int64_t>(*order.time, 0);

@@ -37,7 +37,7 @@ std::string csv_field(const std::string& text) {
 Result<ResetPlan> parse_reset_plan(std::string_view csv,
                                    const std::optional<std::string>& only_group) {
   ResetPlan plan;
-  for (const std::string& line : split_list(csv, '\n')) {
+  for (const std::string& line : split_list(without_byte_order_mark(csv), '\n')) {
     const auto malformed = [&] {
       return failure("the line {} of --from-file is not {}TOPIC,PARTITION,OFFSET", quoted(line),
                      only_group ? "" : "GROUP,");
@@ -45,6 +45,7 @@ Result<ResetPlan> parse_reset_plan(std::string_view csv,
     std::vector<std::string> fields = split_csv_line(line);
     if (fields.size() == 3 && only_group) fields.insert(fields.begin(), *only_group);
     if (fields.size() != 4) return malformed();
+    fields[1] = std::string{trim(fields[1])};
     const auto index = parse_integer(trim(fields[2]));
     const auto offset = parse_integer(trim(fields[3]));
     if (!check_topic_name(fields[1]) || !index || *index < 0 || *index > INT32_MAX || !offset ||

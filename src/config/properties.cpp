@@ -107,10 +107,8 @@ Result<> add_entry(Properties& properties, std::string_view line) {
 }  // namespace
 
 Result<Properties> parse_properties(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   Properties properties;
-  for (const LogicalLine& line : logical_lines(text)) {
+  for (const LogicalLine& line : logical_lines(without_byte_order_mark(text))) {
     if (const auto added = add_entry(properties, line.text); !added) {
       return failure("line {}: {}", line.number, added.error().message);
     }

@@ -291,7 +291,12 @@ def test_exported_offsets_can_be_restored(
         GROUPS.succeed(node.bootstrap, f"{command} --topic {topic.name} --to-latest --export")
     )
 
-    GROUPS.succeed(node.bootstrap, f"{command} --from-file {plan} --execute")
+    as_from_a_spreadsheet = plan.read_text().replace(",", ", ") + "other,orders,0,1\n"
+    plan.write_text(as_from_a_spreadsheet, encoding="utf-8-sig", newline="\r\n")
+
+    result = GROUPS.attempt(node.bootstrap, f"{command} --from-file {plan} --execute")
+
+    assert result.returncode == 0 and "group 'other' are ignored" in result.stderr
 
     assert [committed(node, group) for group in groups] == [["3", "2"]] * len(groups)
 
