@@ -40,7 +40,9 @@ Result<NodeSettings> load_settings(const std::optional<std::string>& file,
 std::size_t shard_count(const NodeSettings& settings) {
   if (!settings.is_broker) return 0;
   const std::size_t configured = settings.layers().size("num.shards");
-  return configured > 0 ? configured : usable_cores();
+  // The control loop, the pools and the kernel's writeback need a core too, and each further shard
+  // costs wake-ups between threads.
+  return configured > 0 ? configured : std::max<std::size_t>(usable_cores() - 1, 1);
 }
 
 }  // namespace

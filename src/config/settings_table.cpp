@@ -59,7 +59,8 @@ constexpr Setting table[] = {
     {.name = "num.shards",
      .type = int32,
      .default_value = "0",
-     .meaning = "Threads that own partitions and connections. 0 means one for each usable core."},
+     .meaning = "Threads that own partitions and connections. 0 means one fewer than the usable "
+                "cores, and at least one."},
 
     // Membership and elections
     {.name = "broker.heartbeat.interval.ms",

@@ -8,7 +8,8 @@
 namespace paceline {
 namespace {
 
-constexpr std::size_t largest_write_kept_in_memory = 16 * kib;
+// Copying this much costs less than a sendfile, which also ends the packet and wakes the follower.
+constexpr std::size_t largest_write_kept_in_memory = 128 * kib;
 
 // A directory of this name without our marker holds records that we can neither adopt nor delete.
 Result<> set_aside_stranger(Disk& disk, const LogLocation& location) {
