@@ -21,6 +21,7 @@ std::string assignment_cell(const NamedPartitions& partitions) {
   std::map<std::string, std::vector<std::int32_t>> by_topic;
   for (const auto& [topic, index] : partitions) by_topic[topic].push_back(index);
   std::vector<std::string> pieces;
+  pieces.reserve(by_topic.size());
   for (const auto& [topic, indexes] : by_topic) pieces.push_back(topic + ":" + join(indexes));
   return join(pieces, ";");
 }

@@ -169,7 +169,7 @@ void GroupMember::sync(std::int32_t generation,
 void GroupMember::on_synced(std::int32_t generation, const Bytes& assignment) {
   partitions_.clear();
   // A member that the leader left out gets no bytes at all.
-  if (assignment.size() > 0) {
+  if (!assignment.empty()) {
     const auto share = decode_consumer_message<ConsumerAssignment>(assignment);
     if (!share) {
       return recover_from({ErrorCode::corrupt_message, "the leader's assignment is malformed"});

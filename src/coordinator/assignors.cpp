@@ -60,7 +60,8 @@ void assign_uniformly(const PartitionCounts& topics, std::vector<Subscriber>& me
   const auto by_topic = audiences_of(members);
   // Those with the least choice go first.
   std::vector<std::pair<Uuid, Audience>> audiences(by_topic.begin(), by_topic.end());
-  std::ranges::stable_sort(audiences, {}, [](const auto& entry) { return entry.second.size(); });
+  std::ranges::sort(audiences, {},
+                    [](const auto& entry) { return std::pair{entry.second.size(), entry.first}; });
   for (const auto& [topic, audience] : audiences) {
     Ranking ranking = rank(audience);
     for (std::int32_t index = 0; index < topics.at(topic); ++index) {

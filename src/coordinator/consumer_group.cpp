@@ -24,7 +24,7 @@ constexpr Duration rest_per_unit_of_work = 2us;
 
 std::size_t bytes_of_subscription(const SubscriptionValue& subscription) {
   std::size_t bytes = subscription.client_id.size();
-  for (const std::string& topic : subscription.topics) bytes += sizeof topic + topic.size();
+  for (const std::string& topic : subscription.topics) bytes += sizeof(std::string) + topic.size();
   for (const auto* text : {&subscription.instance, &subscription.rack, &subscription.pattern})
     bytes += *text ? (*text)->size() : 0;
   return bytes;

@@ -80,7 +80,7 @@ void put(Writer& out, const std::optional<T>& value) {
 template <Struct T>
 void get(Reader& in, std::optional<T>& value) {
   value.reset();
-  if (in.integer<std::int8_t>() >= 0) value.emplace().decode(in);
+  if (in.integer<std::int8_t>() >= 0) value.emplace(T{}).decode(in);
 }
 
 // Strings, bytes and arrays: a length, which may say null, and then the content

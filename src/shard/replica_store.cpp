@@ -89,7 +89,7 @@ std::optional<LogLocation> ReplicaStore::place_arrival(const Topic& topic, Parti
           {fmt::format("{} has failed, and may hold an earlier copy", directory.path())});
       return std::nullopt;
     }
-    const LogLocation location{directory.path(), topic.name, id};
+    LogLocation location{directory.path(), topic.name, id};
     const auto marker = context_.disk.open(location.topic_marker(), OpenMode::existing);
     if (marker || !is_missing(marker.error())) return location;
     if (const Result<> synced = sync_names(context_.disk, directory.path()); !synced) {
