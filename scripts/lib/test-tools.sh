@@ -61,6 +61,10 @@ build_go_members() {
   (cd tests/clients/members/go && go build -buildvcs=false -o "$1/" ./franz-go ./sarama)
 }
 
+build_load_generator() {
+  (cd bench/load && go build -buildvcs=false -o "$1" .)
+}
+
 install_kafkajs_member() {
   require_command npm npm
   mkdir "$1" && cp tests/clients/members/kafkajs/{*.json,member.js} "$1" &&
@@ -88,5 +92,6 @@ install_test_tools() (
   rebuild_if_changed compile_java_member "$tools/java-member" "$java/pom.xml" "$members"/java/*
   rebuild_if_changed build_spring_member "$tools/spring-member" "$members"/spring/*.*
   rebuild_if_changed build_go_members "$tools/go-members" "$members"/go/{go.mod,go.sum,*/*.go}
+  rebuild_if_changed build_load_generator "$tools/load" bench/load/{go.mod,go.sum,*.go}
   rebuild_if_changed install_kafkajs_member "$tools/kafkajs-member" "$members"/kafkajs/*.js*
 )

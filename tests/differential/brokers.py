@@ -4,8 +4,8 @@ from harness.admin import only
 from harness.clients import JVM
 from harness.cluster import ONE_NODE, Cluster
 from harness.errors import Error
+from harness.kafka import turn_into_kafka
 from harness.node import Node, Settings
-from harness.process import output_of
 from harness.sandbox import Sandbox
 from harness.waiting import wait_for
 
@@ -33,7 +33,6 @@ _KAFKA_ONLY: Settings = {
     "group.consumer.assignor.offload.enable": "false",
 }
 
-_CLUSTER_ID = "ZGlmZmVyZW50aWFsLXRlcw"
 _A_GROUP_OF_EACH_OFFSETS_PARTITION = ["a", "b", "c"]
 
 
@@ -43,13 +42,8 @@ def start_paceline(sandbox: Sandbox) -> Node:
 
 def start_kafka(sandbox: Sandbox) -> Node:
     cluster = Cluster(sandbox, ONE_NODE, {**_BOTH, **_KAFKA_ONLY}, shards=None)
-    node, java = cluster[1], [*JVM, "-Xmx384m"]
-    storage_tool = [*java, "kafka.tools.StorageTool"]
-    output_of([*storage_tool, "format", "-t", _CLUSTER_ID, "-c", node.properties_file])
-    node.command = [*java, "kafka.Kafka", node.properties_file]
-    node.patience *= 4
-    cluster.start()
-    return _prepared(node)
+    turn_into_kafka(cluster[1], [*JVM, "-Xmx384m"])
+    return _prepared(cluster.start()[1])
 
 
 def _prepared(node: Node) -> Node:

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def make_scratch_copy(scratch: Path) -> None:
-    for folder in ("cmake", "schemas", "sim", "src", "tests"):
+    for folder in ("bench", "cmake", "schemas", "sim", "src", "tests"):
         shutil.copytree(ROOT / folder, scratch / folder)
     for name in ("CMakeLists.txt", "CMakePresets.json"):
         shutil.copy(ROOT / name, scratch / name)

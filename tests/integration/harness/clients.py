@@ -81,5 +81,4 @@ class _Kcat(Client):
 LIBRDKAFKA = Client("librdkafka", [sys.executable, ROOT / "tests/clients/librdkafka/client.py"])
 KCAT = _Kcat("kcat", ["kcat"])
 JAVA = Client("java", [*JVM, "Client"])
-FRANZ_GO_WITH_DEFAULTS = Client("franz-go", [TOOLS / "franz-go-client"])
-FRANZ_GO = Client("franz-go", [*FRANZ_GO_WITH_DEFAULTS.program, "-eager"])
+FRANZ_GO = Client("franz-go", [TOOLS / "franz-go-client", "-eager"])

@@ -12,7 +12,7 @@ from .waiting import PATIENCE_SECONDS, wait_for
 Command = Sequence[str | int | Path]
 
 
-def _arguments(command: Command) -> list[str]:
+def tied_to_this_process(command: Command) -> list[str]:
     # Nothing outlives the test run, even when that is killed before it can clean up.
     return ["setpriv", "--pdeathsig", "KILL", *map(str, command)]
 
@@ -20,7 +20,7 @@ def _arguments(command: Command) -> list[str]:
 def run(command: Command, stdin: str = "") -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
-            _arguments(command),
+            tied_to_this_process(command),
             input=stdin,
             capture_output=True,
             encoding="utf-8",
@@ -50,7 +50,7 @@ class Process:
         self._bytes_taken = 0
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self._child = subprocess.Popen(
-                _arguments(command),
+                tied_to_this_process(command),
                 stdin=subprocess.PIPE,
                 stdout=stdout,
                 stderr=stderr,

@@ -1,0 +1,1 @@
+"""Paceline and Apache Kafka, side by side. See docs/performance.md."""
