@@ -10,10 +10,12 @@ LogKeeper::LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Handler
       log_(log),
       handlers_(std::move(handlers)),
       stall_(context.directory_at(log.location().root).flushes),
-      flush_deadline_(context.loop, [this] {
-        wants_flush_ = true;
-        request(Lane::awaited);
-      }) {}
+      flush_deadline_(context.loop,
+                      [this] {
+                        wants_flush_ = true;
+                        request(Lane::awaited);
+                      }),
+      expire_more_(context.loop, [this] { apply_retention(expires_without_checkpoint_); }) {}
 
 LogKeeper::~LogKeeper() {
   if (is_awaited_) stall_.end();
@@ -43,13 +45,20 @@ void LogKeeper::checkpoint_if_worthwhile() {
 
 void LogKeeper::apply_retention(bool without_checkpoint) {
   const Offset old_start = log_.start();
-  auto expiry = log_.apply_retention(context_.loop.wall_time(), without_checkpoint);
+  // Each costs a directory sync on this thread, and on a busy disk a long run of them is a stall.
+  constexpr std::size_t most_segments_per_turn = 1;
+  auto expiry =
+      log_.apply_retention(context_.loop.wall_time(), without_checkpoint, most_segments_per_turn);
   if (!expiry) {
     handlers_.on_error(expiry.error());
   } else {
     if (!expiry->unlinked.empty()) {
       context_.loop.offload([files = std::move(expiry->unlinked)]() mutable { files.clear(); },
                             [] {});
+    }
+    if (expiry->reached_limit) {
+      expires_without_checkpoint_ = without_checkpoint;
+      expire_more_.arm(1ms);
     }
     if (expiry->needs_checkpoint) {
       wants_checkpoint_ = retention_waits_ = true;
@@ -60,6 +69,7 @@ void LogKeeper::apply_retention(bool without_checkpoint) {
 }
 
 void LogKeeper::flush_all(Task done) {
+  expire_more_.cancel();
   if (!running_ && !has_unflushed() && log_.bytes_since_checkpoint() == 0) return done();
   on_all_flushed_ = std::move(done);
   wants_flush_ = wants_checkpoint_ = true;

@@ -40,6 +40,8 @@ class LogKeeper {
   Handlers handlers_;
   StallGauge& stall_;
   Timer flush_deadline_;
+  Timer expire_more_;
+  bool expires_without_checkpoint_ = false;
 
   bool wants_flush_ = false;
   bool wants_checkpoint_ = false;

@@ -102,10 +102,12 @@ class Log {
   struct Expiry {
     UnlinkedFiles unlinked;
     bool needs_checkpoint = false;  // More can go after one.
+    bool reached_limit = false;
   };
   // Without a checkpoint, a crash can forget producers whose last batches have expired. That is
   // only for a disk too full to take one.
-  Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
+  Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false,
+                                 std::size_t most_segments = SIZE_MAX);
 
   void expire_producers(Timestamp now, std::int64_t max_idle_millis);
   // Returns how many, with any that the log has had to evict by itself since the last call.

@@ -139,10 +139,13 @@ void Log::hold_open(Segment& segment, UnlinkedFiles& files) {
   if (auto file = segment.file().get()) files.push_back(std::move(*file));
 }
 
-Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
+Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint,
+                                         std::size_t most_segments) {
   Expiry expiry;
   auto& segments = contents_.segments;
   for (std::size_t count = expired_segments(now); count > 0; --count) {
+    expiry.reached_limit = most_segments-- == 0;
+    if (expiry.reached_limit) break;
     // Producers and epochs are rebuilt from a checkpoint and the records after it.
     if (segments.front()->end() > committed_checkpoint()) {
       expiry.needs_checkpoint = true;

@@ -19,6 +19,16 @@ TEST(RetentionAndCommits, RetentionNeverOvertakesAHighWatermarkThatStandsStill) 
   EXPECT_EQ(s.stored(b1), numbered(20, 100));
 }
 
+TEST(RetentionAndCommits, ManyExpiredSegmentsGoOverManyTurns) {
+  Scenario s{{.node = {{"log.retention.check.interval.ms", "10000"}},
+              .replicas = {b1},
+              .topic = short_retention.topic}};
+  s.write(numbered(100, 100));
+  ASSERT_TRUE(s.eventually([&] { return s.reached(Mark::segment_expired); }));
+  EXPECT_LT(s.times(Mark::segment_expired), 20);
+  EXPECT_TRUE(s.eventually([&] { return s.times(Mark::segment_expired) > 90; }, 1s));
+}
+
 TEST(RetentionAndCommits, AFollowerThatRetentionOvertookCanLeadFromItsNewStart) {
   Scenario s{short_retention};
   s.write({"one"});

@@ -109,6 +109,7 @@ TEST_F(LogFaults, BytesLentToASocketNeverTurnIntoOtherRecords) {
   append(2, std::string(20 * kib, 'a'));
   // The first cut falls inside a segment, and the second at the start of one.
   for (const char replacement : {'b', 'c'}) {
+    log->release_buffers();
     const Payload lent = must(read({1_at, 2_at, mib})).records;
     ASSERT_TRUE(std::holds_alternative<FileRange>(lent.parts().at(0)));
     const std::string original = must(content_of(lent));
