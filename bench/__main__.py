@@ -22,6 +22,7 @@ _PARTS = {
         producing.kafkas_tools,
         consuming.reading,
         failures.failover,
+        failures.refill,
         footprint.footprint,
         scaling.scaling,
         saturation.saturation,

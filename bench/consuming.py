@@ -4,8 +4,6 @@ import os
 import time
 from contextlib import ExitStack
 
-from harness.topic import await_topic
-
 from .contenders import Contender
 from .generator import (
     RECORD_BYTES,
@@ -55,26 +53,16 @@ def _read_beside_writes(session: Session, history: LoadedTopic) -> None:
         add(name, _COLD, "writes' p99 ms", writer.finish().latency["p99"] * 1000)
 
 
-def _refill(history: LoadedTopic) -> float:
-    """From the start of an empty broker's process until it is in every ISR."""
-    contender, cluster = history.contender, history.contender.cluster
-    topic = await_topic(cluster, history.name)
-    cluster.terminate(3)
-    topic.await_isr_without(3)
-    contender.wipe(3)
-    touch_free_memory(2 * history.records * RECORD_BYTES)
-    start = time.monotonic()
-    cluster.start(3)
-    topic.await_full_isr()
-    return time.monotonic() - start
+def write_history(contender: Contender) -> LoadedTopic:
+    history = create_topic(contender, _START.partitions)[0]
+    for _ in range(2):
+        history.run("write", records=_START.records // 2)
+    os.sync()
+    return history
 
 
 def reading(session: Session) -> None:
-    histories = {c.name: create_topic(c, _START.partitions)[0] for c in session.contenders()}
-    for history in histories.values():
-        for _ in range(2):
-            history.run("write", records=_START.records // 2)
-    os.sync()
+    histories = {c.name: write_history(c) for c in session.contenders()}
     # Until then Paceline sends it unchecked, which is not how old records are read.
     is_old_at = time.monotonic() + 2 * min(session.warm_up_seconds, 60) + 5
 
@@ -88,8 +76,5 @@ def reading(session: Session) -> None:
         _START.record(session, name, history.read_back())
     for history in session.in_turn([*histories.values()]):
         _read_beside_writes(session, history)
-    for name, history in session.in_turn([*histories.items()]):
-        session.results.add(name, "Refilling an empty broker with 600 MB", "s", _refill(history))
     for history in histories.values():
-        history.read_back()
         history.delete()

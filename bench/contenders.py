@@ -66,10 +66,12 @@ class Contender:
 
 
 @contextmanager
-def prepared(name: str, shards: int | None = None) -> Iterator[Contender]:
+def prepared(
+    name: str, shards: int | None = None, more: Settings | None = None
+) -> Iterator[Contender]:
     """Its nodes are not started yet."""
     with Sandbox() as sandbox:
-        cluster = Cluster(sandbox, settings=_SETTINGS, shards=shards)
+        cluster = Cluster(sandbox, settings={**_SETTINGS, **(more or {})}, shards=shards)
         if name == KAFKA:
             for node in cluster.nodes.values():
                 turn_into_kafka(node, _BROKER_JVM)
@@ -77,8 +79,10 @@ def prepared(name: str, shards: int | None = None) -> Iterator[Contender]:
 
 
 @contextmanager
-def running(name: str, shards: int | None = None) -> Iterator[Contender]:
-    with prepared(name, shards) as contender:
+def running(
+    name: str, shards: int | None = None, more: Settings | None = None
+) -> Iterator[Contender]:
+    with prepared(name, shards, more) as contender:
         contender.cluster.start()
         yield contender
 

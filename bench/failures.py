@@ -1,6 +1,7 @@
-"""How long writes stop when a broker dies or freezes."""
+"""How long writes stop when a broker dies or freezes, and how soon an empty one is refilled."""
 
 import itertools
+import signal
 import time
 
 from harness import admin
@@ -8,8 +9,10 @@ from harness.batches import batch_of
 from harness.cluster import Cluster
 from harness.errors import Error
 from harness.stream import Stream
-from harness.topic import create_partition
+from harness.topic import await_topic, create_partition
 
+from .consuming import write_history
+from .generator import RECORD_BYTES, LoadedTopic, touch_free_memory
 from .session import Session
 
 
@@ -61,3 +64,30 @@ def failover(session: Session) -> None:
                 _gap_after_kill(cluster, victim),
                 15,
             )
+
+
+def _seconds_to_refill(history: LoadedTopic) -> float:
+    """From the start of an empty broker's process until it is in every ISR."""
+    contender, cluster = history.contender, history.contender.cluster
+    topic = await_topic(cluster, history.name)
+    cluster[3].process.end_with(signal.SIGTERM)
+    cluster[3].process.await_exit()
+    topic.await_isr_without(3)
+    contender.wipe(3)
+    touch_free_memory(2 * history.records * RECORD_BYTES)
+    start = time.monotonic()
+    cluster.start(3)
+    topic.await_full_isr()
+    return time.monotonic() - start
+
+
+def refill(session: Session) -> None:
+    histories = [write_history(contender) for contender in session.contenders()]
+    for history in session.in_turn(histories):
+        seconds = _seconds_to_refill(history)
+        session.results.add(
+            history.contender.name, "Refilling an empty broker with 600 MB", "s", seconds
+        )
+    for history in histories:
+        history.read_back()
+        history.delete()

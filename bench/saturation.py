@@ -13,13 +13,16 @@ from .session import Session
 
 _SECONDS = 600
 _RECORDS_PER_BURST = 300_000
-_BOUNDED = "segment.bytes=134217728,retention.bytes=268435456"
+
+# These keep the logs within about 25 GB.
+_BOUNDED = "segment.bytes=67108864,retention.bytes=67108864"
+_RETENTION_CHECKS = {"log.retention.check.interval.ms": 30_000}
 
 
 def saturation(session: Session) -> None:
     """Three producers overlap, so that two are writing while one prepares."""
     session.stop_contenders()
-    with running(PACELINE) as contender:
+    with running(PACELINE, more=_RETENTION_CHECKS) as contender:
         cluster = contender.cluster
         shapes = [(6, 1_000_000), (6, 16_384), (30, 1_000_000)]
         topics = [create_topic(contender, count, _BOUNDED)[0] for count, _ in shapes]
