@@ -15,6 +15,31 @@ ErrorCode code_for(const Error& error) {
                                                      : ErrorCode::kafka_storage_error;
 }
 
+bool holds_only_empty_batches(const Payload& records) {
+  for (const Payload::Part& part : records.parts()) {
+    if (!std::holds_alternative<Bytes>(part)) return false;
+    Bytes rest = std::get<Bytes>(part);
+    while (const auto batch = Batch::first_in(rest)) {
+      if (batch->header.record_count > 0) return false;
+      rest = rest.from(batch->header.size);
+    }
+  }
+  return !records.empty();
+}
+
+// KafkaJS never moves on from a reply that has only what compaction left of removed batches.
+void read_past_gaps(Replica& replica, ReadBounds bounds, Callback<Result<LogSlice>> done) {
+  if (bounds.from >= replica.log().compaction().rewritten_end)
+    return replica.read(bounds, std::move(done));
+  replica.read(bounds, [&replica, bounds, done = std::move(done)](Result<LogSlice> slice) mutable {
+    if (!slice || slice->end >= bounds.limit || slice->end < replica.log().start() ||
+        !holds_only_empty_batches(slice->records))
+      return done(std::move(slice));
+    bounds.from = slice->end;
+    read_past_gaps(replica, bounds, std::move(done));
+  });
+}
+
 }  // namespace
 
 std::expected<Replica*, ErrorCode> Queries::find_leader(const Addressee& to) const {
@@ -86,7 +111,8 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
     const bool is_hot = log.is_hot(query.offset);
     if (!is_hot && ++cold_reads > most_cold_reads_per_fetch) continue;
 
-    replica.read(
+    read_past_gaps(
+        replica,
         {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},
         [&answer, finished = all.branch()](Result<LogSlice> slice) mutable {
           if (slice) {

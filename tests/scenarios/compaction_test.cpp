@@ -37,6 +37,16 @@ TEST(Compaction, EachKeyKeepsItsLastValueAtItsOffset) {
   EXPECT_EQ(s.client().produce(b1, "keyless"), ErrorCode::invalid_record);
 }
 
+TEST(Compaction, AFetchGoesOnPastSegmentsThatHaveNoRecordsLeft) {
+  Scenario s{{.node = eager_compaction.node,
+              .topic = {{"cleanup.policy", "compact"}, {"internal.segment.bytes", "100"}}}};
+  for (const char* value : {"1", "2", "3"}) put_key(s, "a", value);
+  put_key(s, "b", "4");
+  s.client().set_topic_setting(b1, "min.cleanable.dirty.ratio", "0");
+  ASSERT_TRUE(comes_to_hold(s, {b1}, {"a=3", "b=4"}));
+  EXPECT_EQ(s.client().fetch(b1, Offset{0}).values, Values{"3"});
+}
+
 TEST(Compaction, AnUncommittedValueNeverDisplacesACommittedOne) {
   Scenario s{eager_compaction};
   put_key(s, "a", "committed");
