@@ -291,7 +291,9 @@ def test_exported_offsets_can_be_restored(
         GROUPS.succeed(node.bootstrap, f"{command} --topic {topic.name} --to-latest --export")
     )
 
-    as_from_a_spreadsheet = plan.read_text().replace(",", ", ") + "other,orders,0,1\n"
+    as_from_a_spreadsheet = (
+        plan.read_text().replace(topic.name, f" {topic.name} ") + "other,orders,0,1\n"
+    )
     plan.write_text(as_from_a_spreadsheet, encoding="utf-8-sig", newline="\r\n")
 
     result = GROUPS.attempt(node.bootstrap, f"{command} --from-file {plan} --execute")

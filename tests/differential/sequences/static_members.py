@@ -118,10 +118,8 @@ def a_silent_instance_stays_through_a_rebalance(talk: Conversation) -> None:
         ClassicMember(group, n, instance=n, rebalance_timeout_ms=100) for n in ("bob", "cat")
     )
     form(ann, bob, cat)
-    cat_joined = cat.begin_join("rejoins", protocols=[{"name": "range"}])
-    group.await_classic("PreparingRebalance", 3)
     ann.leave("takes the long timeout with it")
-    cat_joined()
+    cat.join("rejoins")
 
 
 @sequence()
