@@ -142,7 +142,7 @@ bool Cleaner::swap_in(Replica& replica, const CompactedSegment& compacted) {
     owner_.close_now(replica, replaced.error());
     return false;
   }
-  context_.loop.offload([files = std::move(*replaced)]() mutable { files.clear(); }, [] {});
+  context_.close_in_pool(std::move(*replaced));
   replica.keeper().review();
   return true;
 }

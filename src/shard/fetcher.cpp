@@ -8,6 +8,8 @@ namespace paceline {
 namespace {
 
 constexpr Duration retry_delay = 250ms;
+// Truncating a log waits for the disk. Thousands in one turn would look like a stall.
+constexpr std::size_t most_corrections_per_turn = 8;
 
 }  // namespace
 
@@ -141,8 +143,7 @@ Result<> Fetcher::on_update(const LeaderUpdate& update) {
 }
 
 void Fetcher::correct_some() {
-  for (std::size_t count = 0; count < most_directory_syncs_per_turn && !verdicts_.empty();
-       ++count) {
+  for (std::size_t count = 0; count < most_corrections_per_turn && !verdicts_.empty(); ++count) {
     const LeaderUpdate::Verdict verdict = verdicts_.extract(verdicts_.begin()).mapped();
     Follow** found = find_in(by_handle_, verdict.handle);
     if (found == nullptr) continue;

@@ -1,9 +1,11 @@
 #include "shard/flush_queue.h"
 
+#include "base/types.h"
+
 namespace paceline {
 
 void FlushQueue::request(Lane lane, Start start) {
-  Queue& queue = lane == Lane::awaited ? awaited_ : background_;
+  Queue& queue = lanes_.at(raw(lane));
   queue.waiting.push_back(std::move(start));
   advance(queue);
 }

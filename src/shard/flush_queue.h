@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 
 #include "base/callback.h"
@@ -10,7 +11,12 @@ namespace paceline {
 // waits for goes before background work. Each replica has at most one entry in each lane.
 class FlushQueue {
  public:
-  enum class Lane : std::uint8_t { awaited, background };
+  enum class Lane : std::uint8_t {
+    awaited,
+    background,
+    names,  // Directories alone, so that retention does not wait behind gigabytes of records.
+  };
+  static constexpr std::size_t lane_count = 3;
 
   // Starts a job and returns true, or returns false if there is nothing to do any more.
   using Start = std::move_only_function<bool(Task finished)>;
@@ -25,8 +31,8 @@ class FlushQueue {
   };
   void advance(Queue& queue);
 
-  Queue awaited_{.most_running = 8};
-  Queue background_{.most_running = 1};
+  std::array<Queue, lane_count> lanes_{
+      {{.most_running = 8}, {.most_running = 1}, {.most_running = 2}}};
 };
 
 }  // namespace paceline

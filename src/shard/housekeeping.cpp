@@ -31,18 +31,9 @@ void Housekeeping::apply_retention() {
   const SettingLayers settings = context_.settings.layers();
   const std::int64_t producer_lifetime =
       context_.live_settings().number("producer.id.expiration.ms");
-  std::size_t trimmed = 0;
-  for (auto entry = replicas_.lower_bound(std::exchange(retention_resumes_at_, {}));
-       entry != replicas_.end(); ++entry) {
-    if (trimmed == most_directory_syncs_per_turn) {
-      retention_resumes_at_ = entry->first;
-      return retention_.arm(1ms);
-    }
-    Replica& replica = *entry->second;
-    const Offset start = replica.log().start();
-    replica.keeper().apply_retention();
-    replica.log().expire_producers(context_.loop.wall_time(), producer_lifetime);
-    if (replica.log().start() != start) ++trimmed;
+  for (const auto& [id, replica] : replicas_) {
+    replica->keeper().apply_retention();
+    replica->log().expire_producers(context_.loop.wall_time(), producer_lifetime);
   }
   retention_.arm(settings.millis(retention_interval));
 }

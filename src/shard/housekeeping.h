@@ -23,7 +23,7 @@ class Housekeeping {
   ShardContext& context_;
   const ReplicaTable& replicas_;
   Timer retention_;
-  PartitionId retention_resumes_at_;
+
   Timer checkpoint_;
   Timer watermarks_;
   Timer probe_;

@@ -10,12 +10,10 @@ LogKeeper::LogKeeper(ShardContext& context, FlushQueue& queue, Log& log, Handler
       log_(log),
       handlers_(std::move(handlers)),
       stall_(context.directory_at(log.location().root).flushes),
-      flush_deadline_(context.loop,
-                      [this] {
-                        wants_flush_ = true;
-                        request(Lane::awaited);
-                      }),
-      expire_more_(context.loop, [this] { apply_retention(expires_without_checkpoint_); }) {}
+      flush_deadline_(context.loop, [this] {
+        wants_flush_ = true;
+        request(Lane::awaited);
+      }) {}
 
 LogKeeper::~LogKeeper() {
   if (is_awaited_) stall_.end();
@@ -33,6 +31,7 @@ void LogKeeper::review() {
   } else if (wants_checkpoint_) {
     request(Lane::background);
   }
+  if (log_.needs_name_sync()) request_names();
   if (settings.flush_interval && has_unflushed())
     flush_deadline_.arm_within(*settings.flush_interval);
 }
@@ -44,32 +43,63 @@ void LogKeeper::checkpoint_if_worthwhile() {
 }
 
 void LogKeeper::apply_retention(bool without_checkpoint) {
+  if (!log_.has_expired_segments(context_.loop.wall_time())) return;
+  wants_retention_ = true;
+  expires_without_checkpoint_ |= without_checkpoint;
+  request_names();
+}
+
+void LogKeeper::request_names() {
+  if (is_stopping_ || std::exchange(is_at_names_, true)) return;
+  queue_.request(Lane::names, [this, alive = lifetime_.watch()](Task finished) {
+    return !alive.expired() && !is_stopping_ && start_names(std::move(finished));
+  });
+}
+
+// One segment at most, so that the lane bounds what a shard's logs do in one turn.
+Log::UnlinkedFiles LogKeeper::take_expired() {
   const Offset old_start = log_.start();
-  // Each costs a directory sync on this thread, and on a busy disk a long run of them is a stall.
-  constexpr std::size_t most_segments_per_turn = 1;
-  auto expiry =
-      log_.apply_retention(context_.loop.wall_time(), without_checkpoint, most_segments_per_turn);
+  auto expiry = log_.apply_retention(context_.loop.wall_time(), expires_without_checkpoint_);
+  wants_retention_ =
+      expiry && log_.needs_name_sync() && log_.has_expired_segments(context_.loop.wall_time());
+  expires_without_checkpoint_ &= wants_retention_;
   if (!expiry) {
     handlers_.on_error(expiry.error());
-  } else {
-    if (!expiry->unlinked.empty()) {
-      context_.loop.offload([files = std::move(expiry->unlinked)]() mutable { files.clear(); },
-                            [] {});
-    }
-    if (expiry->reached_limit) {
-      expires_without_checkpoint_ = without_checkpoint;
-      expire_more_.arm(1ms);
-    }
-    if (expiry->needs_checkpoint) {
-      wants_checkpoint_ = retention_waits_ = true;
-      request(Lane::background);
-    }
+  } else if (expiry->needs_checkpoint) {
+    wants_checkpoint_ = retention_waits_ = true;
+    request(Lane::background);
   }
   if (log_.start() != old_start) handlers_.on_change();
+  return expiry ? std::move(expiry->unlinked) : Log::UnlinkedFiles{};
+}
+
+bool LogKeeper::start_names(Task finished) {
+  Log::UnlinkedFiles unlinked = wants_retention_ ? take_expired() : Log::UnlinkedFiles{};
+  context_.loop.compute(
+      [&disk = context_.disk, directory = log_.location().directory(),
+       syncs = log_.needs_name_sync(), unlinked = std::move(unlinked)]() mutable -> Result<bool> {
+        unlinked.clear();
+        if (syncs) TRY(sync_names(disk, directory));
+        return syncs;
+      },
+      [this, version = log_.names_version(), &context = context_,
+       &directory = context_.directory_at(log_.location().root), alive = lifetime_.watch(),
+       finished = std::move(finished)](const Result<bool>& synced) mutable {
+        if (!alive.expired()) {
+          is_at_names_ = false;
+          if (!synced) handlers_.on_error(synced.error());
+          if (synced.value_or(false)) log_.note_names_synced(version);
+          if (synced && wants_retention_) request_names();
+        } else if (!synced && is_disk_failure(synced.error())) {
+          context.fail_directory(directory, synced.error());
+        }
+        finished();
+      });
+  return true;
 }
 
 void LogKeeper::flush_all(Task done) {
-  expire_more_.cancel();
+  is_stopping_ = true;
   if (!running_ && !has_unflushed() && log_.bytes_since_checkpoint() == 0) return done();
   on_all_flushed_ = std::move(done);
   wants_flush_ = wants_checkpoint_ = true;
@@ -115,7 +145,7 @@ void LogKeeper::finish(const FlushJob& job) {
     return handlers_.on_error(as_disk_failure(job.error));
   running_ = false;
   stall_.note_progress();
-  log_.finish_flush(job);
+  context_.close_in_pool(log_.finish_flush(job));
   if (job.outcome != FlushJob::Outcome::done) handlers_.on_error(job.error);
   if (job.outcome == FlushJob::Outcome::not_started) return flush_deadline_.arm_within(100ms);
 

@@ -32,6 +32,9 @@ class LogKeeper {
   void request(FlushQueue::Lane lane);
   bool start(Task finished);
   void finish(const FlushJob& job);
+  void request_names();
+  bool start_names(Task finished);
+  Log::UnlinkedFiles take_expired();
   bool has_unflushed() const { return log_.progress().flushed_end < log_.end(); }
 
   ShardContext& context_;
@@ -40,8 +43,10 @@ class LogKeeper {
   Handlers handlers_;
   StallGauge& stall_;
   Timer flush_deadline_;
-  Timer expire_more_;
+  bool wants_retention_ = false;
   bool expires_without_checkpoint_ = false;
+  bool is_at_names_ = false;  // Queued in that lane, or running.
+  bool is_stopping_ = false;
 
   bool wants_flush_ = false;
   bool wants_checkpoint_ = false;

@@ -62,6 +62,11 @@ void ShardContext::fail_directory(LogDirectory& directory, const Error& reason) 
   if (!std::exchange(directory.has_failed, true)) outlet_.fail_directory(directory.path(), reason);
 }
 
+void ShardContext::close_in_pool(std::vector<std::shared_ptr<File>> unlinked) const {
+  if (!unlinked.empty())
+    loop.offload([files = std::move(unlinked)]() mutable { files.clear(); }, [] {});
+}
+
 void ShardContext::complain(std::string_view partition, const Error& error) {
   if (last_complaint_ && loop.now() - *last_complaint_ < 5s) return;
   last_complaint_ = loop.now();

@@ -17,9 +17,6 @@ namespace paceline {
 // On a replication stream. The leader's lag time may call for more.
 inline constexpr Duration longest_keepalive_interval = 1s;
 
-// Trimming or truncating a log waits for the disk. Thousands in one turn would look like a stall.
-inline constexpr std::size_t most_directory_syncs_per_turn = 8;
-
 // How often the control loop takes each shard's pulse.
 inline Duration pulse_interval(const NodeSettings& settings) {
   return std::min<Duration>(settings.handover_timeout() / 2, 500ms);
@@ -84,6 +81,7 @@ class ShardContext {
 
   void note_contact(NodeId broker, bool lost) { outlet_.note_contact(broker, lost); }
   void fail_directory(LogDirectory& directory, const Error& reason);
+  void close_in_pool(std::vector<std::shared_ptr<File>> unlinked) const;
 
   // A few megabytes of requests can hold minutes of decompression. Past this turn's share,
   // compressed batches are sent back to be retried, so that everyone else is still served.

@@ -140,13 +140,17 @@ std::size_t Log::how_many_fit(std::span<const Batch> batches, Timestamp now) con
 }
 
 // If a power cut kept only a second segment's name, the first would seem to have expired.
+bool Log::first_segment_is_anchored() const {
+  return contents_.segments.size() > 1 || contents_.flushed_end > start() ||
+         synced_names_version_ > 0;
+}
+
 Result<> Log::anchor_first_segment() {
-  if (contents_.segments.size() > 1 || contents_.flushed_end > start()) return {};
-  return sync_names(disk(), location_.directory());
+  return first_segment_is_anchored() ? Result<>{} : sync_names(disk(), location_.directory());
 }
 
 Result<> Log::roll() {
-  TRY(active().trim_file());
+  TRY(has_torn_tail_ ? active().trim_file() : active().release_reserved());
   active().save_index();
   TRY(anchor_first_segment());
   if (!contents_.start_marker &&
@@ -202,6 +206,7 @@ Result<> Log::retract_flushes_above(Offset offset) {
 void Log::begin_cut() {
   ++generation_;
   uncut_.renew();
+  expiring_end_.reset();
   release_buffers();
 }
 

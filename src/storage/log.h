@@ -85,29 +85,33 @@ class Log {
 
   // Upkeep
 
+  // Closing these frees their space, which is slow.
+  using UnlinkedFiles = std::vector<std::shared_ptr<File>>;
   void note_committed(Offset high_watermark);
 
   // One at a time.
   FlushJob begin_flush(bool with_checkpoint);
-  void finish_flush(const FlushJob& job);
+  UnlinkedFiles finish_flush(const FlushJob& job);
   std::uint64_t bytes_since_checkpoint() const { return contents_.bytes_since_checkpoint; }
   bool needs_checkpoint() const { return needs_checkpoint_; }
   bool checkpoint_is_committed() const {
     return !contents_.checkpoints.empty() && contents_.checkpoints.back() <= committed_;
   }
 
-  // Closing these frees their space, which is slow.
-  using UnlinkedFiles = std::vector<std::shared_ptr<File>>;
-
   struct Expiry {
     UnlinkedFiles unlinked;
     bool needs_checkpoint = false;  // More can go after one.
-    bool reached_limit = false;
   };
   // Without a checkpoint, a crash can forget producers whose last batches have expired. That is
   // only for a disk too full to take one.
-  Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false,
-                                 std::size_t most_segments = SIZE_MAX);
+  // A segment goes in two calls, with a sync of names between them.
+  Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
+  bool has_expired_segments(Timestamp now) const { return expired_segments(now) > 0; }
+  // Syncing the log's directory can take seconds on a busy disk, so the caller does it in the pool.
+  // It passes on the version that the names had when it began.
+  bool needs_name_sync() const;
+  std::uint64_t names_version() const { return names_version_; }
+  void note_names_synced(std::uint64_t version) { synced_names_version_ = version; }
 
   void expire_producers(Timestamp now, std::int64_t max_idle_millis);
   // Returns how many, with any that the log has had to evict by itself since the last call.
@@ -177,19 +181,21 @@ class Log {
   Result<> write_to_segments(Timestamp now);
   std::size_t how_many_fit(std::span<const Batch> batches, Timestamp now) const;
   Result<> anchor_first_segment();
+  bool first_segment_is_anchored() const;
   Result<> roll();
 
   std::optional<Offset> recorded_flush_end() const;  // By a checkpoint or the mark.
   Result<> retract_flushes_above(Offset offset);
   Result<> remove_files_of(Segment& segment);
-  static void hold_open(Segment& segment, UnlinkedFiles& files);
+  void hold_open(const std::string& path, UnlinkedFiles& files) const;
+  void hold_open(const Segment& segment, UnlinkedFiles& files) const;
   Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
   LogCheckpoint describe_segments_after(Offset offset) const;
   Offset last_checkpoint() const;
   Bytes flush_mark() const;
   void leave_flush_mark(const Bytes& mark, Offset end);
-  void adopt_checkpoint(const FlushJob& job);
+  UnlinkedFiles adopt_checkpoint(const FlushJob& job);
   std::optional<Offset> committed_checkpoint() const;
   std::size_t expired_segments(Timestamp now) const;
 
@@ -223,6 +229,10 @@ class Log {
   // them unsynced.
   bool directory_dirty_ = true;
   bool root_dirty_ = true;
+  // Rises only with changes that wait for `note_names_synced`.
+  std::uint64_t names_version_ = 1;
+  std::uint64_t synced_names_version_ = 0;
+  std::optional<Offset> expiring_end_;  // Of the first segment, once its removal has been prepared.
 };
 
 }  // namespace paceline

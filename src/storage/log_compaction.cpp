@@ -112,6 +112,7 @@ Result<Log::UnlinkedFiles> Log::swap_in(const CompactedSegment& compacted) {
       last != segments.end() && (*first)->base() == summary.base && (*last)->base() == summary.end,
       "the segments from {} to {} changed while they were compacted", summary.base, summary.end);
   uncut_.renew();
+  expiring_end_.reset();
   std::vector<Offset> replaced;
   UnlinkedFiles unlinked;
   for (auto segment = first; segment != last; ++segment) {

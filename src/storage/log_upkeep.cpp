@@ -59,7 +59,7 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
   return job;
 }
 
-void Log::finish_flush(const FlushJob& job) {
+Log::UnlinkedFiles Log::finish_flush(const FlushJob& job) {
   INVARIANT(job.outcome != FlushJob::Outcome::sync_failed, "using a log after a failed sync");
   if (job.outcome == FlushJob::Outcome::not_started) {
     needs_checkpoint_ |= job.checkpoint.has_value();
@@ -67,14 +67,15 @@ void Log::finish_flush(const FlushJob& job) {
       segment->dirty |=
           segment->end() >= contents_.flushed_end || contents_.damage.contains(segment->base());
     directory_dirty_ = root_dirty_ = true;
-    return;
+    return {};
   }
   for (auto& [base, damage] : contents_.damage) damage.is_flushing_repairs = false;
   forget_mended_segments();
-  if (job.generation != generation_) return;
+  if (job.generation != generation_) return {};
   contents_.flushed_end = std::max(contents_.flushed_end, job.end);
-  if (job.checkpoint && job.outcome == FlushJob::Outcome::done) adopt_checkpoint(job);
+  if (job.checkpoint && job.outcome == FlushJob::Outcome::done) return adopt_checkpoint(job);
   if (!job.mark.empty()) leave_flush_mark(job.mark, job.end);
+  return {};
 }
 
 // Not synced, and a failure is no matter: without it, recovery only takes damage for a torn write.
@@ -87,9 +88,9 @@ void Log::leave_flush_mark(const Bytes& mark, Offset end) {
 }
 
 // The job could not rename the file itself: only here is it known that the log was not truncated.
-void Log::adopt_checkpoint(const FlushJob& job) {
+Log::UnlinkedFiles Log::adopt_checkpoint(const FlushJob& job) {
   if (!disk().rename(job.checkpoint->temporary_path, location_.file(job.end, checkpoint_suffix)))
-    return;
+    return {};
   directory_dirty_ = true;
   contents_.bytes_since_checkpoint -= job.checkpoint->bytes_covered;
   auto& checkpoints = contents_.checkpoints;
@@ -100,10 +101,14 @@ void Log::adopt_checkpoint(const FlushJob& job) {
   const Offset previous =
       checkpoints[checkpoints.size() - std::min<std::size_t>(checkpoints.size(), 2)];
   const auto fallback = committed_checkpoint();
+  UnlinkedFiles unlinked;
   std::erase_if(checkpoints, [&](Offset old) {
-    return old < previous && old != fallback &&
-           disk().remove(location_.file(old, checkpoint_suffix));
+    if (old >= previous || old == fallback) return false;
+    const std::string path = location_.file(old, checkpoint_suffix);
+    hold_open(path, unlinked);
+    return disk().remove(path).has_value();
   });
+  return unlinked;
 }
 
 std::optional<Offset> Log::committed_checkpoint() const {
@@ -132,32 +137,39 @@ std::size_t Log::expired_segments(Timestamp now) const {
   return count;
 }
 
-void Log::hold_open(Segment& segment, UnlinkedFiles& files) {
+void Log::hold_open(const std::string& path, UnlinkedFiles& files) const {
   // Each takes a descriptor until the pool gets to it.
-  constexpr std::size_t most_held_open = 8;
+  constexpr std::size_t most_held_open = 16;
   if (files.size() >= most_held_open) return;
-  if (auto file = segment.file().get()) files.push_back(std::move(*file));
+  if (auto file = disk().open(path, OpenMode::existing)) files.push_back(std::move(*file));
 }
 
-Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint,
-                                         std::size_t most_segments) {
+void Log::hold_open(const Segment& segment, UnlinkedFiles& files) const {
+  hold_open(segment.path(), files);
+  if (segment.summary().indexed > 0) hold_open(segment.index_path(), files);
+}
+
+Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
   Expiry expiry;
   auto& segments = contents_.segments;
   for (std::size_t count = expired_segments(now); count > 0; --count) {
-    expiry.reached_limit = most_segments-- == 0;
-    if (expiry.reached_limit) break;
     // Producers and epochs are rebuilt from a checkpoint and the records after it.
     if (segments.front()->end() > committed_checkpoint()) {
       expiry.needs_checkpoint = true;
       if (!without_checkpoint) break;
       reached(Mark::retention_without_checkpoint);
     }
-    // The next segment's name is all that will remember the offset.
-    if (segments.size() == 1) TRY(roll());
-    TRY(move_start_marker(segments.front()->end()));
+    if (expiring_end_ != segments.front()->end()) {
+      // The next segment's name is all that will remember the offset.
+      if (segments.size() == 1) TRY(roll());
+      TRY(move_start_marker(segments.front()->end()));
+      expiring_end_ = segments.front()->end();
+      ++names_version_;
+    }
     // A power cut must not undo the previous removal and keep this one: recovery would take the
     // gap for damage. Nor may it undo the marker's name or the checkpoint's.
-    TRY(sync_names(disk(), location_.directory()));
+    if (needs_name_sync()) break;
+    expiring_end_.reset();
     hold_open(*segments.front(), expiry.unlinked);
     TRY(remove_files_of(*segments.front()));
     segments.erase(segments.begin());
@@ -165,6 +177,13 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint,
     reached(Mark::segment_expired);
   }
   return expiry;
+}
+
+bool Log::needs_name_sync() const {
+  // In good time, or the first roll would have to do it on the shard.
+  if (!first_segment_is_anchored())
+    return active().size() > settings_->batch_rules.segment_size / 4;
+  return expiring_end_ && synced_names_version_ < names_version_;
 }
 
 void Log::expire_producers(Timestamp now, std::int64_t max_idle_millis) {

@@ -31,14 +31,17 @@ Result<> Segment::append(std::span<const Batch> batches, std::size_t index_inter
   if (new_size > reserved_ && new_size >= 256 * kib) reserve_ahead(*file, new_size, max_size);
   dirty = true;
   TRY(file->write(size(), buffers));
-  for (const Batch& batch : batches) note_batch(batch.header, index_interval, now);
+  for (const Batch& batch : batches) extend(batch.header, index_interval, now);
   return {};
 }
 
 // Allocating ahead makes each write cheaper. In proportion, so that small partitions waste nothing,
 // and never on a disk that is nearly full.
 void Segment::reserve_ahead(File& file, std::uint64_t new_size, std::size_t max_size) {
-  reserved_ = std::max(new_size, std::min(new_size + std::min(new_size, 16 * mib), max_size));
+  // The last batch seldom fits exactly, and giving space back waits for the disk.
+  const std::uint64_t surely_used = max_size - std::min<std::uint64_t>(max_size, 2 * mib);
+  if (new_size >= surely_used) return;
+  reserved_ = std::min(new_size + std::min(new_size, 16 * mib), surely_used);
   const std::uint64_t length = reserved_ - size();
   const auto space = file_.cache().disk().space(file_.path());
   if (space && space->available > length + std::min(space->capacity / 4, 4096 * mib))
@@ -54,6 +57,11 @@ void Segment::pass_over_damage(Boundary end, const SegmentSummary& flushed) {
 }
 
 void Segment::note_batch(const BatchHeader& batch, std::size_t index_interval, Timestamp written) {
+  is_inherited_ = true;
+  extend(batch, index_interval, written);
+}
+
+void Segment::extend(const BatchHeader& batch, std::size_t index_interval, Timestamp written) {
   if (size() == 0) summary_.first_write = written;
   // An entry at each cooling lets the next one take exactly what is old.
   if (hot_.empty() || size() - hot_.back().position >= index_interval ||
@@ -74,6 +82,10 @@ Result<> Segment::trim_file() {
   reserved_ = 0;
   dirty = true;
   return TRY(file_.get())->truncate(size());
+}
+
+Result<> Segment::release_reserved() {
+  return is_inherited_ || reserved_ > size() ? trim_file() : Result<>{};
 }
 
 Result<> Segment::truncate(Boundary cut) {

@@ -34,6 +34,7 @@ class Segment {
 
   // Also gives back the space that was reserved ahead.
   Result<> trim_file();
+  Result<> release_reserved();
 
   Result<> truncate(Boundary cut);
 
@@ -57,6 +58,7 @@ class Segment {
   Result<Boundary> seek_hot(const File& file, IsBefore is_before, IsTarget is_target) const;
   Result<Boundary> locate_hot(const File& file, Offset offset) const;
   Result<Boundary> fit(const File& file, Boundary start, const ReadBounds& bounds) const;
+  void extend(const BatchHeader& batch, std::size_t index_interval, Timestamp written);
   void forget_hot(std::size_t entries);
   void reserve_ahead(File& file, std::uint64_t new_size, std::size_t max_size);
 
@@ -64,6 +66,7 @@ class Segment {
   FileCache::Slot file_;
   std::string index_path_;
   std::uint64_t reserved_ = 0;
+  bool is_inherited_ = size() > 0;  // An earlier process may have reserved more.
 
   std::vector<Boundary> hot_;
   std::size_t unsaved_ = 0;  // How many at the end of `hot_` are not in the index file.

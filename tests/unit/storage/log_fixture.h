@@ -49,6 +49,17 @@ struct LogOnDisk {
   }
   void flush() { finish(log->begin_flush(false)); }
   void checkpoint() { finish(log->begin_flush(true)); }
+  void sync_directory() {
+    must(sync_names(disk, location.directory()));
+    log->note_names_synced(log->names_version());
+  }
+  // Returns whether more could go after a checkpoint.
+  bool apply_retention(Timestamp at, bool without_checkpoint = false) {
+    for (;; sync_directory()) {
+      const Log::Expiry expiry = must(log->apply_retention(at, without_checkpoint));
+      if (!log->needs_name_sync()) return expiry.needs_checkpoint;
+    }
+  }
 
   Result<LogSlice> read(const ReadBounds& bounds) {
     if (log->is_hot(bounds.from)) return log->read_hot(bounds);

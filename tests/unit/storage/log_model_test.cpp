@@ -64,7 +64,11 @@ class LogModel : LogOnDisk {
     log->note_committed(committed_);
   }
   void expire() {
-    must(log->apply_retention(now));
+    // Anything may happen between the steps of a removal.
+    for (auto steps = random_.between(1, 6); steps > 0; --steps) {
+      if (random_.one_in(2)) sync_directory();
+      must(log->apply_retention(now));
+    }
     ASSERT_LE(log->start(), committed_);
     highest_start_ = std::max(highest_start_, log->start());
   }

@@ -66,7 +66,7 @@ TEST_F(LogWitnesses, ALogThatExpiredWithoutACheckpointStillKnowsItsLastEpoch) {
   append(1);
   settings->retention_millis = 1;
   log->note_committed(2_at);
-  must(log->apply_retention(Timestamp{raw(now) + 2}, true));
+  apply_retention(Timestamp{raw(now) + 2}, true);
   reopen();
   EXPECT_EQ(log->end(), 2_at);
   EXPECT_EQ(log->epochs().last_epoch(), epoch);

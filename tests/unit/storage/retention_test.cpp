@@ -11,7 +11,7 @@ struct SixSegments : LogOnDisk {
   }
 
   Offset start_after_retention() {
-    must(log->apply_retention(now));
+    apply_retention(now);
     return log->start();
   }
   void checkpoint_and_commit() {
@@ -37,10 +37,24 @@ TEST_F(Retention, NeverOvertakesTheHighWatermark) {
   EXPECT_LE(start_after_retention(), 2_at);
 }
 
+TEST_F(Retention, RemovesOneSegmentForEachSyncOfNamesThatBeganAfterItWasPrepared) {
+  checkpoint_and_commit();
+  settings->retention_bytes = 0;
+  const std::uint64_t too_early = log->names_version();
+  must(log->apply_retention(now));
+  log->note_names_synced(too_early);
+  must(log->apply_retention(now));
+  EXPECT_EQ(log->start(), 0_at);
+
+  sync_directory();
+  must(log->apply_retention(now));
+  EXPECT_EQ(log->start(), 1_at);
+}
+
 TEST_F(Retention, WaitsForACheckpointThatCoversWhatItDeletes) {
   log->note_committed(6_at);
   settings->retention_bytes = 0;
-  EXPECT_TRUE(must(log->apply_retention(now)).needs_checkpoint);
+  EXPECT_TRUE(apply_retention(now));
   EXPECT_EQ(log->start(), 0_at);
 }
 
