@@ -1,10 +1,15 @@
 """A cluster that is given more than it can take must not mistake that for a failure."""
 
-import itertools
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from io import BytesIO
 
+from harness import varint
+from harness.batches import StoredBatch, batches_in
+from harness.errors import Error
+from harness.partition import Partition
 from harness.topic import await_topic
 
 from .contenders import PACELINE, running
@@ -17,6 +22,42 @@ _RECORDS_PER_BURST = 300_000
 # These keep the logs within about 25 GB.
 _BOUNDED = "segment.bytes=67108864,retention.bytes=67108864"
 _RETENTION_CHECKS = {"log.retention.check.interval.ms": 30_000}
+
+# What src/node/log_changes.cpp says of a partition's leader, of its lists, and of a broker.
+_CHANGE = re.compile(r"leader \w+ -> |\] -> \[|broker \d+ (is|registered) ")
+_PROBE_STAMP = -1  # As in bench/load/payload.go.
+
+
+def _first_stamp(batch: StoredBatch) -> int:
+    """A record ends with its value and one byte that says it has no headers."""
+    source = BytesIO(batch.records)
+    value = source.read(varint.read_signed(source))[-RECORD_BYTES - 1 : -1]
+    return int.from_bytes(value[:8], "big", signed=True)
+
+
+def _read_back_retained(partition: Partition) -> int:
+    """Returns the end. The producer's checksum covers a batch's bytes, and a stamp its place."""
+    leader, offset, end = partition.leader(), partition.start_offset(), partition.high_watermark()
+    name = f"{partition.topic.name}-{partition.index}"
+    assert offset < end, f"{name} has retained nothing"
+    while offset < end:
+        fetched = partition.fetch(offset, via=leader, max_bytes=16 << 20, max_wait_ms=10_000)
+        if fetched.error_code == Error.OFFSET_OUT_OF_RANGE:  # Retention is still at work.
+            start = partition.start_offset()
+            assert offset < start < end, f"{name} has lost offset {offset}"
+            offset = start
+            continue
+        assert fetched.error_code == Error.NONE, fetched
+        batches = [*batches_in(fetched.records or b"")]
+        assert batches, f"{name} has nothing at offset {offset}, and should end at {end}"
+        for batch in batches:
+            is_in_place = batch.base_offset == offset and _first_stamp(batch) in (
+                offset,
+                _PROBE_STAMP,
+            )
+            assert is_in_place, f"{name} has a wrong batch at offset {offset}"
+            offset += batch.count
+    return end
 
 
 def saturation(session: Session) -> None:
@@ -44,12 +85,21 @@ def saturation(session: Session) -> None:
             [*pool.map(flood, range(len(topics)))]
         seconds = time.monotonic() - start
 
-        lines = itertools.chain(
-            *(n.log_of_all_lives()[at:].splitlines() for n, at in logged.items())
-        )
-        changes = [line for line in lines if "ISR [" in line or "fenc" in line]
-        print(*changes, sep="\n")
-        assert changes or [topic.states() for topic in watched] == before
-    load, written = "Saturated for ten minutes", sum(t.records for t in topics) * RECORD_BYTES
-    session.results.add(PACELINE, load, "MB/s", written / 1e6 / seconds)
-    session.results.add(PACELINE, load, "changes of leader or ISR", len(changes))
+        states = [topic.states() for topic in watched]
+        lines = [
+            line for n, at in logged.items() for line in n.log_of_all_lives()[at:].splitlines()
+        ]
+        changes = [line for line in lines if _CHANGE.search(line)]
+        print(*(line for line in lines if "has stalled" in line), *changes, sep="\n")
+
+        load, written = "Saturated for ten minutes", sum(t.records for t in topics) * RECORD_BYTES
+        session.results.add(PACELINE, load, "MB/s", written / 1e6 / seconds)
+        session.results.add(PACELINE, load, "changes of leader, ISR or health", len(changes))
+        assert not changes and states == before, f"a false failover: from {before} to {states}"
+
+        for loaded, topic in zip(topics, watched, strict=True):
+            held = sum(map(_read_back_retained, topic.partitions()))
+            # Creating a topic writes once to each partition, and so does preparing a burst.
+            probes = loaded.partitions * (1 + loaded.records // _RECORDS_PER_BURST)
+            sent = loaded.records + probes
+            assert held == sent, f"the offsets of {topic.name} count {held} records of {sent}"
