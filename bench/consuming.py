@@ -20,6 +20,9 @@ _TAIL = Burst("Reading at the tail of 16 KiB batches", 6, 100_000, cpu_target=1,
 _START = Burst("Reading from the start", 6, 600_000, cpu_target=1, speed_target=1)
 _COLD = "Reading from disk beside 10 MB/s of writes"
 
+# Records are old after two of Paceline's checkpoint intervals, which are a minute each.
+_SECONDS_UNTIL_OLD = 125
+
 
 def _follow_a_burst(contender: Contender) -> Run:
     """The run is the reader's, and so counts the brokers' work for the writer too."""
@@ -64,7 +67,7 @@ def write_history(contender: Contender) -> LoadedTopic:
 def reading(session: Session) -> None:
     histories = {c.name: write_history(c) for c in session.contenders()}
     # Until then Paceline sends it unchecked, which is not how old records are read.
-    is_old_at = time.monotonic() + 2 * min(session.warm_up_seconds, 60) + 5
+    is_old_at = time.monotonic() + _SECONDS_UNTIL_OLD
 
     session.warm_up(_follow_a_burst, 0.5)
     for contender in session.in_turn(session.contenders()):
