@@ -16,7 +16,7 @@ from .generator import (
 from .producing import STEADY, Burst
 from .session import Session
 
-_TAIL = Burst("Reading at the tail of 16 KiB batches", 6, 100_000, cpu_target=1, speed_target=1)
+_TAIL = Burst("Writing and reading at the tail", 6, 100_000, cpu_target=1, speed_target=1)
 _START = Burst("Reading from the start", 6, 600_000, cpu_target=1, speed_target=1)
 _COLD = "Reading from disk beside 10 MB/s of writes"
 
