@@ -28,6 +28,7 @@ _PARTS = {
         saturation.saturation,
     )
 }
+_BOUNDS = [*producing.BOUNDS, *scaling.BOUNDS]
 
 
 def main() -> None:
@@ -57,7 +58,7 @@ def main() -> None:
     if options.publish:
         if not any(figure.ratio() for figure in results.figures.values()):
             parser.error("nothing has been compared with Kafka yet")
-        return report.publish([*results.figures.values()], ROOT / "docs/performance.md")
+        return report.publish([*results.figures.values()], _BOUNDS, ROOT / "docs/performance.md")
 
     names = [PACELINE] if options.without_kafka else [PACELINE, KAFKA]
     session = Session(results, names, options.runs, options.warm_up)
@@ -67,7 +68,8 @@ def main() -> None:
                 part(session)
     finally:
         session.stop_contenders()
-    print(f"\n{report.table_of(results.fresh.values())}")
+    fresh = [*results.fresh.values()]
+    print(f"\n{report.table_of(fresh)}\n{report.table_of_bounds(_BOUNDS, fresh)}")
 
 
 main()

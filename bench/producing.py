@@ -11,6 +11,7 @@ from harness.process import output_of
 
 from .contenders import JAVA_WITH_JARS, RELAY, Contender
 from .generator import RECORD_BYTES, Flags, Run, scratch_topic, touch_free_memory
+from .results import Bound
 from .session import Session
 
 STEADY: Flags = {"rate": 10_000_000 // RECORD_BYTES, "linger": "5ms"}
@@ -49,6 +50,8 @@ class Burst:
 LARGE = Burst("1 MB batches", 6, 300_000, cpu_target=3, speed_target=2, has_floor=True)
 SMALL = Burst("16 KiB batches", 6, 200_000, 16_384, cpu_target=6, speed_target=3, has_floor=True)
 WIDE = Burst("1,000 partitions", 1000, 100_000, cpu_target=5, speed_target=3)
+
+BOUNDS = [Bound(f"{LARGE.load}, against the relay", "CPU-s/GB", 1.5, LARGE.load, LARGE.load, RELAY)]
 
 # Kafka has compiled nearly all of their code by then, so these warm up for less time.
 _VARIATIONS = [

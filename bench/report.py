@@ -1,4 +1,4 @@
-"""The table and the charts of docs/performance.md."""
+"""The tables and the charts of docs/performance.md."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure as Canvas
 
 from .contenders import KAFKA, PACELINE, RELAY
-from .results import Figure
+from .results import Bound, Figure
 
 _TABLE = re.compile(r"(?<=<!-- scripts/bench --publish writes this table. -->\n\n)(\|.*\n)*")
 _COLOURS = {PACELINE: "#1f6fb2", KAFKA: "#8a8a8a", RELAY: "#9fc5e8"}
@@ -28,6 +28,10 @@ def _cell(figure: Figure, contender: str) -> str:
     return f"{_number(figure.median(contender))} ({_number(min(samples))}–{_number(max(samples))})"
 
 
+def _markdown(rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
 def table_of(figures: Iterable[Figure]) -> str:
     rows = [["Load", "Unit", PACELINE, KAFKA, RELAY, "Times better", "Target"], ["---"] * 7]
     for figure in figures:
@@ -37,7 +41,18 @@ def table_of(figures: Iterable[Figure]) -> str:
         )
         cells = [_cell(figure, contender) for contender in _COLOURS]
         rows.append([figure.load, figure.unit, *cells, _number(ratio) if ratio else "", verdict])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return _markdown(rows)
+
+
+def table_of_bounds(bounds: Iterable[Bound], figures: Sequence[Figure]) -> str:
+    """Empty if none of them has been measured."""
+    rows = []
+    for bound in bounds:
+        if multiples := bound.multiples(figures):
+            verdict = f"{bound.most:g}{', **missed**' if multiples[0] > bound.most else ''}"
+            rows.append([bound.name, bound.unit, *map(_number, multiples), verdict])
+    heads = ["Load", "Unit", "Times its median", "Times its best sample", "At most"]
+    return _markdown([heads, ["---"] * len(heads), *rows]) if rows else ""
 
 
 def _draw_ratios(figures: Sequence[Figure]) -> Canvas:
@@ -79,10 +94,10 @@ def _draw_costs(figures: Sequence[Figure]) -> Canvas:
     return canvas
 
 
-def publish(figures: Sequence[Figure], page: Path) -> None:
-    text, count = _TABLE.subn(lambda _: table_of(figures), page.read_text())
-    assert count == 1, f"{page} has no place for the table"
-    page.write_text(text)
+def publish(figures: Sequence[Figure], bounds: Iterable[Bound], page: Path) -> None:
+    text, tables = page.read_text(), [table_of(figures), table_of_bounds(bounds, figures)]
+    assert len(_TABLE.findall(text)) == len(tables), f"{page} needs a place for each table"
+    page.write_text(_TABLE.sub(lambda _: tables.pop(0), text))
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "paceline"}):
         for name, canvas in {"ratios": _draw_ratios(figures), "cpu": _draw_costs(figures)}.items():
             canvas.savefig(page.parent / f"charts/{name}.svg", metadata={"Date": None})

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,28 @@ class Figure:
             return None
         ratio = self.median(PACELINE) / self.median(KAFKA)
         return ratio if self.unit in _HIGHER_IS_BETTER else 1 / ratio
+
+
+@dataclass(frozen=True)
+class Bound:
+    """Paceline's figure for a load may be at most so many times another figure."""
+
+    name: str
+    unit: str
+    most: float
+    load: str
+    base_load: str
+    base_contender: str = PACELINE
+
+    def multiples(self, figures: Iterable[Figure]) -> tuple[float, float] | None:
+        """Of the base's median and of its best sample, if both figures have been measured."""
+        samples = {f.load: f.samples for f in figures if f.unit == self.unit}
+        own = samples.get(self.load, {}).get(PACELINE)
+        base = samples.get(self.base_load, {}).get(self.base_contender)
+        if not own or not base:
+            return None
+        median = statistics.median(own)
+        return median / statistics.median(base), median / min(base)
 
 
 class Results:

@@ -10,7 +10,32 @@ from harness.topic import await_topic
 from .contenders import PACELINE, running
 from .generator import create_topic
 from .producing import SMALL
+from .results import Bound
 from .session import Session
+
+_CREATING = "Creating {:,} partitions"
+_OPENING = "Opening {:,} connections to each broker"
+_RECOVERING = "Recovering {:,} MB after kill -9 of all"
+
+_GROWTH = 10
+_PARTITIONS, _CONNECTIONS, _MEGABYTES = 400, 200, 100  # The smaller job of each pair.
+
+# Time and memory may grow as fast as the job, and no faster.
+BOUNDS = [
+    Bound(
+        f"{load.format(size * _GROWTH)}, against {size}",
+        unit,
+        _GROWTH,
+        load.format(size * _GROWTH),
+        load.format(size),
+    )
+    for load, size in (
+        (_CREATING, _PARTITIONS),
+        (_OPENING, _CONNECTIONS),
+        (_RECOVERING, _MEGABYTES),
+    )
+    for unit in ("s", "MB a broker")
+]
 
 
 def _shards(session: Session, count: int) -> None:
@@ -28,7 +53,7 @@ def _record_growth(session: Session, load: str, seconds: float, megabytes: float
 def _partitions(session: Session, count: int) -> None:
     with running(PACELINE) as contender:
         seconds = create_topic(contender, count)[1].seconds
-        load = f"Creating {count:,} partitions"
+        load = _CREATING.format(count)
         _record_growth(session, load, seconds, contender.megabytes_per_broker())
 
 
@@ -39,7 +64,7 @@ def _connections(session: Session, count: int) -> None:
         start = time.monotonic()
         for broker in contender.cluster.running_brokers * count:
             stack.enter_context(broker.connect()).call("Heartbeat", group_id="nobody")
-        seconds, load = time.monotonic() - start, f"Opening {count:,} connections to each broker"
+        seconds, load = time.monotonic() - start, _OPENING.format(count)
         _record_growth(session, load, seconds, contender.megabytes_per_broker())
 
 
@@ -52,10 +77,7 @@ def _log_size(session: Session, megabytes: int) -> None:
         cluster.kill(1, 2, 3)
         start = time.monotonic()
         await_topic(cluster.start(1, 2, 3), topic.name).await_full_isr()
-        seconds, load = (
-            time.monotonic() - start,
-            f"Recovering {megabytes:,} MB after kill -9 of all",
-        )
+        seconds, load = time.monotonic() - start, _RECOVERING.format(megabytes)
         _record_growth(session, load, seconds, contender.megabytes_per_broker())
         topic.read_back()
 
@@ -64,9 +86,9 @@ def scaling(session: Session) -> None:
     session.stop_contenders()
     jobs = [
         (_shards, 1, 2),
-        (_partitions, 400, 4000),
-        (_connections, 200, 2000),
-        (_log_size, 100, 1000),
+        (_partitions, _PARTITIONS, _PARTITIONS * _GROWTH),
+        (_connections, _CONNECTIONS, _CONNECTIONS * _GROWTH),
+        (_log_size, _MEGABYTES, _MEGABYTES * _GROWTH),
     ]
     for measure, *sizes in jobs:
         for size in session.in_turn(sizes):
