@@ -27,7 +27,7 @@ class Burst:
     settings: str = ""
     cpu_target: float | None = None
     speed_target: float | None = None
-    has_floor: bool = False
+    has_relay: bool = False
 
     def run(self, contender: Contender) -> Run:
         with scratch_topic(contender, self.partitions, self.settings) as topic:
@@ -42,13 +42,19 @@ class Burst:
         session.warm_up(self.run, warm_up_share)
         for contender in session.in_turn(session.contenders()):
             self.record(session, contender.name, self.run(contender))
-            if self.has_floor and contender is session.contenders()[-1]:
-                batches = self.records * RECORD_BYTES // self.batch
-                self.record(session, RELAY, run_relay(self.batch, batches, window=4 << 20))
+            if self.has_relay and contender is session.contenders()[-1]:
+                self.record(session, RELAY, self._run_relay())
+
+    def _run_relay(self) -> Run:
+        """Its turn follows the deletion of a topic, so a first run is not counted."""
+        batches = self.records * RECORD_BYTES // self.batch
+        run_relay(self.batch, batches, window=4 << 20)
+        os.sync()
+        return run_relay(self.batch, batches, window=4 << 20)
 
 
-LARGE = Burst("1 MB batches", 6, 300_000, cpu_target=3, speed_target=2, has_floor=True)
-SMALL = Burst("16 KiB batches", 6, 200_000, 16_384, cpu_target=6, speed_target=3, has_floor=True)
+LARGE = Burst("1 MB batches", 6, 300_000, cpu_target=3, speed_target=2, has_relay=True)
+SMALL = Burst("16 KiB batches", 6, 200_000, 16_384, cpu_target=6, speed_target=3, has_relay=True)
 WIDE = Burst("1,000 partitions", 1000, 100_000, cpu_target=5, speed_target=3)
 
 BOUNDS = [Bound(f"{LARGE.load}, against the relay", "CPU-s/GB", 1.5, LARGE.load, LARGE.load, RELAY)]
