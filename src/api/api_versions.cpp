@@ -34,6 +34,7 @@ void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchan
   ApiVersionsResponse response{.error = check(context, request, exchange.version())};
   if (response.error == ErrorCode::none) {
     for (const ServedApi& api : served_apis()) {
+      if (api.is_own && request.software_name != "paceline") continue;
       // librdkafka turns compression off unless it sees Produce 0. Kafka lists it and refuses it
       // too.
       const bool is_produce = api.info.key == ProduceRequest::api.key;

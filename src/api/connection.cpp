@@ -69,7 +69,10 @@ Result<> Connection::start(const Bytes& frame) {
   const ServedApi* api = find_served_api(header.api_key);
   if (api == nullptr) return failure("request key {} is not supported", header.api_key);
 
-  slots_.push_back({.request_size = frame.size(), .overlaps = is_produce(frame)});
+  slots_.push_back({.request_size = frame.size(),
+                    .api_key = header.api_key,
+                    .began = context_.loop().now(),
+                    .overlaps = is_produce(frame)});
   bytes_in_flight_ += frame.size();
   Result<> served = api->serve(
       context_, in, Exchange(*this, first_sequence_ + slots_.size() - 1, api->info, header));
@@ -91,6 +94,9 @@ void Connection::advance() {
     if (!done.reply) break;
     closing_ = done.then_close;
     if (!done.reply->empty()) channel_.send(std::move(*done.reply));
+    if (done.api_key)
+      observe(latencies_of_request(context_.shard().totals(), *done.api_key),
+              context_.loop().exact_now() - done.began);
     bytes_in_flight_ -= done.request_size;
     slots_.pop_front();
     ++first_sequence_;

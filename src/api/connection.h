@@ -35,6 +35,8 @@ class Connection final : private ChannelHandler {
 
   struct Slot {
     std::size_t request_size = 0;
+    std::optional<std::int16_t> api_key;
+    Instant began;
     bool overlaps = false;
     bool then_close = false;
     std::optional<Payload> reply;

@@ -1,6 +1,7 @@
 #include "api/dispatch.h"
 
 #include "api/handlers.h"
+#include "inspection/own_requests.h"
 #include "protocol/served_requests.h"
 
 namespace paceline {
@@ -31,6 +32,8 @@ const std::vector<ServedApi>& served_apis() {
     std::vector<ServedApi> all;
     for_each_served_request(
         [&]<typename Request>() { all.push_back({Request::api, serve<Request>}); });
+    for_each_own_request(
+        [&]<typename Request>() { all.push_back({Request::api, serve<Request>, true}); });
     return all;
   }();
   return apis;

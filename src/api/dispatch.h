@@ -10,6 +10,7 @@ struct ServedApi {
 
   // Decodes the body and starts the request. An error means that the connection must be closed.
   Result<> (*serve)(ApiContext& context, Reader& in, const Exchange& exchange);
+  bool is_own = false;  // Not Kafka's, and so advertised only to Paceline's own client.
 };
 
 // What ApiVersions advertises and what is served are the same list.

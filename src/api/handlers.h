@@ -91,6 +91,21 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
 void handle(ApiContext& context, const SyncGroupRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const UnregisterBrokerRequest& request, const Exchange& exchange);
 
+// Paceline's own.
+struct CancelOperationRequest;
+struct DigestLogRequest;
+struct ForceElectionRequest;
+struct InspectBrokerRequest;
+struct SetDrainedRequest;
+struct StartOperationRequest;
+
+void handle(ApiContext& context, const CancelOperationRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DigestLogRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const ForceElectionRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const InspectBrokerRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const SetDrainedRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const StartOperationRequest& request, const Exchange& exchange);
+
 // Answers in the oldest format, so that the client can try again with a version that we speak.
 void reject_api_versions(const Exchange& exchange);
 

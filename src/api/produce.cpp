@@ -76,6 +76,10 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
   for (const auto& wanted : request.topics) {
     const Topic* topic =
         by_id ? context.image().find_topic(wanted.id) : context.image().find_topic(wanted.name);
+    if (topic != nullptr &&
+        (Acks{request.acks} == Acks::none || Acks{request.acks} == Acks::leader))
+      context.shard().weak_writes().note(topic->id, request.acks, exchange.client_id(),
+                                         context.loop().wall_time());
     auto& results =
         response.topics.emplace_back(ProduceResponse::Topic{wanted.name, wanted.id}).partitions;
     results.reserve(wanted.partitions.size());

@@ -64,6 +64,9 @@
   MARK(reassignment_cancelled)                 \
   MARK(reassignment_waited_for_min_isr)        \
   MARK(catch_up_throttled)                     \
+  MARK(leader_drained)                         \
+  MARK(operation_finished)                     \
+  MARK(operation_cancelled)                    \
   MARK(quorum_vote_earned)                     \
   MARK(quorum_damaged_log_set_aside)           \
   MARK(quorum_waited_for_space)                \

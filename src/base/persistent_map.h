@@ -24,6 +24,13 @@ class PersistentMap {
     return nullptr;
   }
 
+  // The value of the lowest key, or null.
+  const Value* first() const {
+    const Node* node = root_.get();
+    while (node != nullptr && node->left) node = node->left.get();
+    return node != nullptr ? &node->entry->second : nullptr;
+  }
+
   void set(Key key, Value value) {
     if (find(key) == nullptr) ++size_;
     root_ = with(root_, std::make_shared<const Entry>(std::move(key), std::move(value)));

@@ -3,6 +3,7 @@
 #include "controller/configs.h"
 #include "controller/elections.h"
 #include "controller/membership.h"
+#include "controller/operations.h"
 #include "controller/partition_change.h"
 #include "controller/reassignments.h"
 #include "controller/topics.h"
@@ -39,6 +40,15 @@ RaiseLogStartsResponse decide(Draft& draft, const RaiseLogStartsRequest& request
   return response;
 }
 
+template <typename Request>
+  requires requires(Draft& draft, const Request& request) { carry_out(draft, request); }
+typename Request::Response decide(Draft& draft, const Request& request) {
+  typename Request::Response response;
+  if (const Refusable<> done = carry_out(draft, request); !done)
+    set_refusal(response, done.error());
+  return response;
+}
+
 template <typename Request, typename... Others>
 Result<PendingCall> parse_as_one_of(const Call& call) {
   if (call.api_key == Request::api.key && call.version <= Request::api.max_version) {
@@ -66,7 +76,8 @@ Result<PendingCall> parse_call(const Call& call) {
   return parse_as_one_of<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest,
                          AlterConfigsRequest, IncrementalAlterConfigsRequest, ElectLeadersRequest,
                          AlterPartitionReassignmentsRequest, UnregisterBrokerRequest,
-                         RaiseLogStartsRequest, AllocateProducerIdsRequest>(call);
+                         RaiseLogStartsRequest, AllocateProducerIdsRequest, SetDrainedRequest,
+                         StartOperationRequest, CancelOperationRequest, ForceElectionRequest>(call);
 }
 
 }  // namespace paceline

@@ -22,6 +22,18 @@ void Draft::put(const PartitionRecord& record) {
   preview({.partitions = {record}});
 }
 
+void Draft::put(const std::vector<PlannedMove>& moves) {
+  delta_.planned_moves = moves;
+  preview({.planned_moves = moves});
+}
+
+// It needs no preview, since no decision reads the history.
+void Draft::put(HistoryEvent event) {
+  event.serial = image_.history().totals().last_serial + std::ssize(delta_.events) + 1;
+  event.time = time_;
+  delta_.events.push_back(std::move(event));
+}
+
 void Draft::remove_topic(Uuid id) {
   delta_.removed_topics.push_back(id);
   preview({.removed_topics = {id}});

@@ -3,8 +3,10 @@
 #include <map>
 #include <set>
 
+#include "base/marks.h"
 #include "base/ranges.h"
 #include "controller/partition_change.h"
+#include "metadata/operation.h"
 
 namespace paceline {
 namespace {
@@ -25,7 +27,7 @@ Refusable<> elect(Draft& draft, ElectionType type, const PartitionRecord* record
     change.elect_preferred();
     if (change.commit()) return {};
     return refuse(ErrorCode::preferred_leader_not_available,
-                  "The preferred replica is not in sync, or is damaged or stalled.");
+                  "The preferred replica is not in sync, or is damaged, stalled or drained.");
   }
   if (record->leader) return refuse(ErrorCode::election_not_needed, "The partition has a leader.");
   change.elect_unclean();
@@ -101,6 +103,75 @@ void return_to_preferred_leaders(Draft& draft) {
     change.elect_preferred();
     change.commit();
   });
+}
+
+Refusable<> carry_out(Draft& draft, const ForceElectionRequest& request) {
+  const PartitionRecord* record = draft.image().find_partition(request.partition);
+  const NodeId id = request.broker;
+  if (record == nullptr)
+    return refuse(ErrorCode::unknown_topic_or_partition, "The partition does not exist.");
+  if (record->leader == id) return {};
+  if (record->leader)
+    return refuse(ErrorCode::election_not_needed, "Broker {} leads the partition.",
+                  *record->leader);
+  if (record->leader_epoch != request.leader_epoch)
+    return refuse(ErrorCode::fenced_leader_epoch,
+                  "The partition has changed since its choices were shown.");
+  if (!contains(record->replicas, id) || contains(record->offline, id) ||
+      !draft.image().is_active(id))
+    return refuse(ErrorCode::eligible_leaders_not_available,
+                  "Broker {} has no replica of it that is alive.", id);
+  PartitionChange change(draft, *record, ChangeCause::unclean_election);
+  change.remark("an operator chose it");
+  change.elect_unclean(id);
+  change.commit();
+  return {};
+}
+
+Refusable<> carry_out(Draft& draft, const SetDrainedRequest& request) {
+  const NodeId id = request.broker;
+  if (draft.image().find_broker(id) == nullptr)
+    return refuse(ErrorCode::broker_id_not_registered, "Broker {} is not registered.", id);
+  if (const auto* operation = running_operation(draft.image());
+      !request.drained && operation != nullptr && operation->broker == id)
+    return refuse(ErrorCode::invalid_request,
+                  "Broker {} is being decommissioned. Cancel that first.", id);
+  ClusterRecord cluster = draft.image().cluster();
+  cluster.drained =
+      request.drained ? united(cluster.drained, {id}) : without(cluster.drained, {id});
+  if (!request.drained) std::erase(cluster.retiring, id);
+  if (cluster != draft.image().cluster()) draft.put(cluster);
+  request.drained ? relieve_drained_leaders(draft) : return_to_preferred_leaders(draft);
+  return {};
+}
+
+void relieve_drained_leaders(Draft& draft) {
+  const Image& image = draft.image();
+  if (image.cluster().drained.empty() && image.cluster().retiring.empty()) return;
+  std::map<NodeId, std::size_t> given;
+  image.for_each_partition([&](const PartitionRecord& record) {
+    if (!record.leader || !image.is_drained(*record.leader)) return;
+    const std::vector<NodeId> heirs = heirs_of(image, record);
+    if (heirs.empty()) return;
+    const NodeId heir = contains(heirs, record.replicas.front())
+                            ? record.replicas.front()
+                            : std::ranges::min(heirs, {}, [&](NodeId id) { return given[id]; });
+    ++given[heir];
+    reached(Mark::leader_drained);
+    PartitionChange change(draft, record, ChangeCause::broker_drained);
+    change.hand_over(heir);
+    change.commit();
+  });
+}
+
+// Only replicas in no trouble, or leadership would have to come straight back.
+std::vector<NodeId> heirs_of(const Image& image, const PartitionRecord& record) {
+  std::vector<NodeId> heirs = record.isr;
+  std::erase_if(heirs, [&](NodeId id) {
+    return id == record.leader || !image.is_active(id) ||
+           unfitness_of(image, record, id) != Unfitness{};
+  });
+  return heirs;
 }
 
 }  // namespace paceline

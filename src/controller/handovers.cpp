@@ -3,6 +3,7 @@
 #include "base/marks.h"
 #include "base/ranges.h"
 #include "controller/partition_change.h"
+#include "metadata/describe_change.h"
 #include "metadata/replica_condition.h"
 
 namespace paceline {
@@ -150,6 +151,7 @@ void Handovers::note_trouble(Draft& draft, NodeId broker, BrokerHealth health, I
 void Handovers::record_health(Draft& draft, Instant now) {
   for (const auto& [id, witness] : witnesses_) {
     if (witness.said.stalled_ms == 0) continue;
+    draft.evidence_against(id).stalled_ms = witness.said.stalled_ms;
     if (!is_stalled(draft.image(), id)) {
       draft.warn(fmt::format("broker {} sends heartbeats, but its storage has stalled for {} ms",
                              id, witness.said.stalled_ms));
@@ -235,6 +237,9 @@ void Handovers::relieve_leader(Draft& draft, const PartitionRecord& record, Inst
   reached(mark_for(found->cause));
   PartitionChange change(draft, record, found->cause);
   change.hand_over(*next);
+  if (found->cause == ChangeCause::leader_unreachable)
+    change.remark(
+        fmt::format("reported by {}", name_brokers(cut_off_from(leader, record.replicas))));
   // A damaged replica still takes new records, so it is worth having in sync.
   if (found->cause != ChangeCause::replica_damaged) {
     change.set_isr(without(change.next().isr, {leader}));

@@ -31,6 +31,7 @@ void decide_isr_proposal(Draft& draft, NodeId sender, const IsrProposal& proposa
   if (!accepted) reached(Mark::isr_proposal_ineligible);
   PartitionChange change(draft, *record, accepted ? proposal.cause : ChangeCause::proposal_refused);
   if (accepted) change.set_isr(isr);
+  change.cite(proposal.evidence);
   change.commit_always();
 }
 

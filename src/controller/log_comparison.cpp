@@ -74,6 +74,7 @@ void LogComparison::elect(Draft& draft, Instant now) {
     if (const auto best = winner(draft.image(), record, contest, now)) {
       draft.warn(fmt::format("{}: {}", draft.image().name_of(id), describe(contest, *best)));
       PartitionChange change(draft, record, ChangeCause::best_log_election);
+      change.remark(describe(contest, *best));
       change.elect_best_log(*best);
       change.commit();
     }

@@ -7,6 +7,23 @@
 namespace paceline {
 namespace {
 
+std::optional<PartitionId> first_partition_on(const Image& image, NodeId id) {
+  std::optional<PartitionId> held;
+  image.for_each_partition([&](const PartitionRecord& record) {
+    if (!held && contains(record.replicas, id)) held = record.id;
+  });
+  return held;
+}
+
+void remove_broker(Draft& draft, NodeId id) {
+  ClusterRecord cluster = draft.image().cluster();
+  std::erase_if(cluster.broker_settings, [&](const auto& own) { return own.broker == id; });
+  std::erase(cluster.drained, id);
+  std::erase(cluster.retiring, id);
+  draft.put(cluster);
+  draft.remove_broker(id);
+}
+
 void leave_partitions(Draft& draft, NodeId id, ChangeCause cause, bool may_have_lost_records) {
   draft.image().for_each_partition([&](const PartitionRecord& record) {
     if (!contains(record.isr, id) && !contains(record.elr, id)) return;
@@ -107,13 +124,17 @@ void set_broker_reachable(Draft& draft, NodeId id, bool reachable) {
   if (std::exchange(broker.reachable, reachable) != reachable) draft.put(broker);
 }
 
+void unregister_retired(Draft& draft, const std::function<bool(NodeId)>& is_alive) {
+  for (const NodeId id : std::vector{draft.image().cluster().retiring}) {
+    if (!is_alive(id) && !draft.image().is_online(id) && !first_partition_on(draft.image(), id))
+      remove_broker(draft, id);
+  }
+}
+
 UnregisterBrokerResponse decide(Draft& draft, const UnregisterBrokerRequest& request) {
   const Image& image = draft.image();
   const NodeId id = request.broker;
-  std::optional<PartitionId> held;
-  image.for_each_partition([&](const PartitionRecord& record) {
-    if (!held && contains(record.replicas, id)) held = record.id;
-  });
+  const auto held = first_partition_on(image, id);
   const auto refused = [&](ErrorCode code, std::string_view why) {
     return UnregisterBrokerResponse{.error = code,
                                     .message = fmt::format("Broker {} {}.", id, why)};
@@ -126,10 +147,7 @@ UnregisterBrokerResponse decide(Draft& draft, const UnregisterBrokerRequest& req
         ErrorCode::invalid_request,
         fmt::format("is a replica of {}. Reassign its partitions first", image.name_of(*held)));
   }
-  ClusterRecord cluster = image.cluster();
-  std::erase_if(cluster.broker_settings, [&](const auto& own) { return own.broker == id; });
-  draft.put(cluster);
-  draft.remove_broker(id);
+  remove_broker(draft, id);
   return {};
 }
 

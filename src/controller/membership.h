@@ -20,6 +20,10 @@ void set_broker_state(Draft& draft, NodeId id, BrokerState state, ChangeCause ca
 
 void set_broker_reachable(Draft& draft, NodeId id, bool reachable);
 
+// Those that are empty and whose process has gone. One that is still flushing must get to exit
+// cleanly.
+void unregister_retired(Draft& draft, const std::function<bool(NodeId)>& is_alive);
+
 UnregisterBrokerResponse decide(Draft& draft, const UnregisterBrokerRequest& request);
 
 }  // namespace paceline

@@ -55,7 +55,8 @@ void PartitionChange::hand_over(NodeId successor) {
 
 Unfitness unfitness_of(const Image& image, const PartitionRecord& record, NodeId replica) {
   const BrokerHealth health = image.find_broker(replica)->health;
-  return {health == BrokerHealth::stalled, condition_of(record, replica), health};
+  return {health == BrokerHealth::stalled, condition_of(record, replica), image.is_drained(replica),
+          health};
 }
 
 std::optional<NodeId> PartitionChange::fittest_of(const std::vector<NodeId>& candidates) const {
@@ -91,16 +92,21 @@ void PartitionChange::elect_preferred() {
   const NodeId preferred = next_.replicas.front();
   if (next_.leader == preferred || !contains(next_.isr, preferred)) return;
   // Or it would only have to hand over again.
-  if (!may_join_isr(draft_.image(), next_, preferred) || contains(next_.damaged, preferred)) return;
+  if (!may_join_isr(draft_.image(), next_, preferred) || contains(next_.damaged, preferred) ||
+      draft_.image().is_drained(preferred))
+    return;
   reached(Mark::elected_preferred);
   next_.leader = preferred;
 }
 
 void PartitionChange::elect_unclean() {
   const auto winner = fittest_of(next_.replicas);
-  if (next_.leader || !winner) return;
+  if (!next_.leader && winner) elect_unclean(*winner);
+}
+
+void PartitionChange::elect_unclean(NodeId winner) {
   reached(Mark::elected_unclean);
-  lead_alone(*winner);
+  lead_alone(winner);
   // What the others hold is no longer the partition's history.
   next_.elr.clear();
   next_.last_known.clear();
@@ -181,6 +187,34 @@ void PartitionChange::commit_always() {
   if (next_.leader != current_.leader || next_.replicas != current_.replicas || restarts_followers_)
     next_.leader_epoch = successor(current_.leader_epoch);
   draft_.put(next_);
+  record_history();
+}
+
+void PartitionChange::record_history() {
+  std::vector<NodeId> losers = without(current_.isr, next_.isr);
+  if (next_.leader == current_.leader && losers.empty() && next_.isr.size() == current_.isr.size())
+    return;
+  HistoryEvent event{.partition = next_.id,
+                     .cause = next_.cause,
+                     .old_leader = current_.leader,
+                     .leader = next_.leader,
+                     .leader_epoch = next_.leader_epoch,
+                     .old_isr = current_.isr,
+                     .isr = next_.isr,
+                     .removed = without(losers, next_.replicas),
+                     .min_isr = next_.min_isr,
+                     .remark = remark_};
+  if (current_.leader && current_.leader != next_.leader)
+    losers = united(losers, {*current_.leader});
+  for (const NodeId id : losers) {
+    Evidence evidence = draft_.evidence_against(id);
+    if (const auto cited = std::ranges::find(evidence_, id, &Evidence::broker);
+        cited != evidence_.end())
+      evidence = {id, cited->silent_ms, cited->behind_ms, cited->records_behind,
+                  evidence.stalled_ms};
+    if (evidence != Evidence{id}) event.evidence.push_back(evidence);
+  }
+  draft_.put(std::move(event));
 }
 
 }  // namespace paceline

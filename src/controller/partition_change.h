@@ -38,7 +38,12 @@ class PartitionChange {
   void elect_if_leaderless();  // From the ISR, then the ELR, then uncleanly if the topic allows it.
   void elect_preferred();
   void elect_unclean();
+  void elect_unclean(NodeId winner);
   void elect_best_log(NodeId winner);
+
+  // For the history.
+  void cite(std::vector<Evidence> evidence) { evidence_ = std::move(evidence); }
+  void remark(std::string text) { remark_ = std::move(text); }
 
   // Writes the record, if it differs. Returns whether it did.
   bool commit();
@@ -51,18 +56,21 @@ class PartitionChange {
   void lead_alone(NodeId winner);
   void complete_reassignment_if_safe();
   void keep_only(const std::vector<NodeId>& replicas);
+  void record_history();
 
   Draft& draft_;
   PartitionRecord current_;
   PartitionRecord next_;
   bool restarts_followers_ = false;
+  std::vector<Evidence> evidence_;
+  std::string remark_;
 };
 
 std::int32_t effective_min_isr(const Image& image, const Topic& topic,
                                std::size_t replication_factor);
 
 // Of replicas that are all safe to elect, the lowest is best. The broker must be registered.
-using Unfitness = std::tuple<bool, ReplicaCondition, BrokerHealth>;
+using Unfitness = std::tuple<bool, ReplicaCondition, bool, BrokerHealth>;
 Unfitness unfitness_of(const Image& image, const PartitionRecord& record, NodeId replica);
 
 // Whether only a comparison of logs, or an unclean election, can give the partition a leader.

@@ -12,14 +12,18 @@ struct Candidate {
 
 struct Candidates {
   std::vector<Candidate> active;  // Racks alternate.
-  std::vector<Candidate> fenced;
+  std::vector<Candidate> fenced;  // Or drained. They come last.
   std::size_t rack_count = 0;
 };
 
 Candidates gather(const Image& image) {
   std::map<std::optional<std::string>, std::vector<const BrokerRecord*>> racks;
-  image.for_each_broker(
-      [&](const BrokerRecord& broker) { racks[broker.description.rack].push_back(&broker); });
+  bool can_spare_drained = false;
+  image.for_each_broker([&](const BrokerRecord& broker) {
+    const NodeId id = broker.description.id;
+    if (!image.is_retiring(id)) racks[broker.description.rack].push_back(&broker);
+    can_spare_drained |= image.is_active(id) && !image.is_drained(id);
+  });
   Candidates candidates;
   std::multimap<std::size_t, Candidate> by_place_in_rack;
   for (const auto& [name, brokers] : racks) {
@@ -27,7 +31,8 @@ Candidates gather(const Image& image) {
     std::size_t place = 0;
     for (const BrokerRecord* broker : brokers) {
       const Candidate candidate{broker->description.id, rack};
-      if (broker->state == BrokerState::active) {
+      if (broker->state == BrokerState::active &&
+          !(can_spare_drained && image.is_drained(candidate.id))) {
         by_place_in_rack.emplace(place++, candidate);
       } else {
         candidates.fenced.push_back(candidate);
@@ -83,6 +88,13 @@ Refusable<Placement> place_replicas(const Image& image, std::size_t partition_co
                   replication_factor, image.broker_count());
   }
   const Candidates candidates = gather(image);
+  if (const std::size_t staying = candidates.active.size() + candidates.fenced.size();
+      replication_factor > staying) {
+    return refuse(ErrorCode::invalid_replication_factor,
+                  "The replication factor {} is larger than the number of brokers that are not "
+                  "being decommissioned, {}.",
+                  replication_factor, staying);
+  }
   if (candidates.active.empty()) {
     return refuse(ErrorCode::invalid_replication_factor,
                   "Every broker is fenced or shutting down.");
@@ -101,6 +113,7 @@ Refusable<> check_replicas(const Image& image, const std::vector<NodeId>& replic
   if (replicas.empty()) return refuse(code, "A partition's list of replicas is empty.");
   for (const NodeId id : replicas) {
     if (image.find_broker(id) == nullptr) return refuse(code, "Broker {} is not registered.", id);
+    if (image.is_retiring(id)) return refuse(code, "Broker {} is being decommissioned.", id);
     if (std::ranges::count(replicas, id) > 1)
       return refuse(code, "Broker {} is listed twice for one partition.", id);
   }

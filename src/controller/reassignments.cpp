@@ -9,25 +9,6 @@
 namespace paceline {
 namespace {
 
-Refusable<> check_cancellation(const PartitionRecord& record) {
-  if (!is_being_reassigned(record))
-    return refuse(ErrorCode::no_reassignment_in_progress, "The partition is not being reassigned.");
-  // Records may have been committed with the help of the new replicas.
-  const std::vector<NodeId> whole = united(record.isr, record.elr);
-  const std::vector<NodeId> holders = united(whole, record.last_known);
-  for (const std::vector<NodeId>& copies :
-       {without(record.isr, record.damaged), record.isr, whole, holders}) {
-    const auto left = std::ssize(without(copies, record.adding));
-    if (left < std::min<std::ptrdiff_t>(record.min_isr, std::ssize(copies))) {
-      return refuse(ErrorCode::invalid_replica_assignment,
-                    "Cancelling would leave only {} of the replicas that are in sync, and "
-                    "min.insync.replicas is {}. Wait for the old replicas, or reassign to others.",
-                    left, record.min_isr);
-    }
-  }
-  return {};
-}
-
 Refusable<> reassign(Draft& draft, const std::string& name,
                      const AlterPartitionReassignmentsRequest::Topic::Partition& wanted,
                      bool allow_factor_change) {
@@ -59,6 +40,25 @@ Refusable<> reassign(Draft& draft, const std::string& name,
 
 }  // namespace
 
+Refusable<> check_cancellation(const PartitionRecord& record) {
+  if (!is_being_reassigned(record))
+    return refuse(ErrorCode::no_reassignment_in_progress, "The partition is not being reassigned.");
+  // Records may have been committed with the help of the new replicas.
+  const std::vector<NodeId> whole = united(record.isr, record.elr);
+  const std::vector<NodeId> holders = united(whole, record.last_known);
+  for (const std::vector<NodeId>& copies :
+       {without(record.isr, record.damaged), record.isr, whole, holders}) {
+    const auto left = std::ssize(without(copies, record.adding));
+    if (left < std::min<std::ptrdiff_t>(record.min_isr, std::ssize(copies))) {
+      return refuse(ErrorCode::invalid_replica_assignment,
+                    "Cancelling would leave only {} of the replicas that are in sync, and "
+                    "min.insync.replicas is {}. Wait for the old replicas, or reassign to others.",
+                    left, record.min_isr);
+    }
+  }
+  return {};
+}
+
 AlterPartitionReassignmentsResponse decide(Draft& draft,
                                            const AlterPartitionReassignmentsRequest& request) {
   AlterPartitionReassignmentsResponse response{.allow_factor_change = request.allow_factor_change};
@@ -81,7 +81,8 @@ void grow_internal_topics(Draft& draft) {
   const std::size_t wanted = image.cluster_layers().size("offsets.topic.replication.factor");
   std::vector<NodeId> active;
   image.for_each_broker([&](const BrokerRecord& broker) {
-    if (broker.state == BrokerState::active) active.push_back(broker.description.id);
+    if (broker.state == BrokerState::active && !image.is_retiring(broker.description.id))
+      active.push_back(broker.description.id);
   });
   for (std::int32_t index = 0; index < topic->partition_count && !active.empty(); ++index) {
     // Each partition prefers other brokers, so that both replicas and leaders spread.

@@ -53,6 +53,7 @@ class Group {
   void forget_deleted_topics(GroupStep& step);
 
   ListGroupsResponse::Group listing(const std::string& id) const;
+  const CommittedOffsets& offsets() const { return offsets_; }
   std::size_t member_footprint(std::size_t id_size) const;
   std::size_t offset_footprint(std::size_t id_size) const { return offsets_.footprint(id_size); }
 

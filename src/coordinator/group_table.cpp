@@ -209,6 +209,19 @@ void GroupTable::describe_consumer(const std::string& id,
   });
 }
 
+void GroupTable::inspect(std::vector<GroupStatus>& groups) const {
+  for (const auto& listed : list()) {
+    GroupStatus& status = groups.emplace_back(GroupStatus{listed.id, listed.type, listed.state});
+    for (const FetchedOffsets& offsets : slots_.at(listed.id).group.offsets().all(world_.image)) {
+      const Topic* topic = world_.image.find_topic(offsets.name);
+      for (const auto& partition : offsets.partitions) {
+        if (topic != nullptr && raw(partition.offset) >= 0)
+          status.offsets.push_back({{topic->id, partition.index}, partition.offset});
+      }
+    }
+  }
+}
+
 std::vector<ListGroupsResponse::Group> GroupTable::list() const {
   std::vector<ListGroupsResponse::Group> groups;
   groups.reserve(slots_.size());

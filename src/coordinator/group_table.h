@@ -2,6 +2,7 @@
 
 #include "coordinator/group.h"
 #include "coordinator/reply_gate.h"
+#include "inspection/inspect_broker.h"
 
 namespace paceline {
 
@@ -37,6 +38,7 @@ class GroupTable {
   void describe_consumer(const std::string& id,
                          Answer<ConsumerGroupDescribeResponse::Group> answer);
   std::vector<ListGroupsResponse::Group> list() const;
+  void inspect(std::vector<GroupStatus>& groups) const;
 
   // Other events
 

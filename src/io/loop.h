@@ -20,6 +20,8 @@ class Loop {
 
   // As of the start of this turn.
   virtual Instant now() const = 0;
+  // For measuring what happens within a turn. Nothing may be decided by it.
+  virtual Instant exact_now() const { return now(); }
   virtual Timestamp wall_time() const = 0;
 
   // Runs `task` in a later turn, in the order posted. The only member that other threads may call.

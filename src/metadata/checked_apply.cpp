@@ -29,6 +29,17 @@ Result<> check_topic_record(const Image& image, const TopicRecord& topic) {
   return check_numbers(topic.settings, find_topic_setting);
 }
 
+Result<> check_history(const MetadataDelta& delta) {
+  const auto is_absurd = [](std::int64_t count) { return count < 0 || count > INT64_MAX / 2; };
+  const HistoryTotals totals = delta.history_totals.value_or(HistoryTotals{});
+  const std::array counts{totals.last_serial, totals.expansions, totals.elections,
+                          totals.unclean_elections, totals.best_log_elections};
+  if (std::ranges::any_of(counts, is_absurd) || std::ranges::any_of(totals.shrinks, is_absurd) ||
+      std::ranges::any_of(delta.events, is_absurd, &HistoryEvent::serial))
+    return failure("its history has an impossible count");
+  return {};
+}
+
 Result<> check_partitions(const Image& image, const MetadataDelta& delta) {
   for (const PartitionRecord& record : delta.partitions) {
     const Topic* topic = image.find_topic(record.id.topic);
@@ -49,6 +60,7 @@ Result<> check_partitions(const Image& image, const MetadataDelta& delta) {
 }  // namespace
 
 Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataIndex index) {
+  TRY(check_history(delta));
   if (delta.cluster) {
     TRY(check_numbers(delta.cluster->settings, find_node_setting));
     TRY(check_numbers(delta.cluster->agreed_settings, find_node_setting));
@@ -71,9 +83,17 @@ Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataInd
   image.apply({.cluster = delta.cluster,
                .brokers = delta.brokers,
                .partitions = delta.partitions,
-               .removed_brokers = delta.removed_brokers},
+               .removed_brokers = delta.removed_brokers,
+               .events = delta.events,
+               .history_totals = delta.history_totals,
+               .planned_moves = delta.planned_moves},
               index);
   TRY(check_partitions(image, delta));
+  if (const auto& operation = image.cluster().operation;
+      operation && (operation->settled < 0 || operation->settled > operation->begun ||
+                    operation->begun > std::ssize(image.planned_moves()))) {
+    return failure("its operation has moves that were never planned");
+  }
   return image;
 }
 

@@ -51,10 +51,19 @@ std::string_view explain(ChangeCause cause) {
       return "a reassignment began";
     case ChangeCause::reassignment_cancelled:
       return "a reassignment was cancelled";
+    case ChangeCause::broker_drained:
+      return "a broker was drained";
     case ChangeCause::records_deleted:
       return "records were deleted on request";
   }
   return "a cause that this release does not know";
+}
+
+std::string name_brokers(const std::vector<NodeId>& ids) {
+  if (ids.empty()) return "no broker";
+  if (ids.size() == 1) return fmt::format("broker {}", ids.front());
+  return fmt::format("brokers {} and {}", join(std::span{ids}.first(ids.size() - 1), ", "),
+                     ids.back());
 }
 
 std::string describe_change(const PartitionRecord& before, const PartitionRecord& after) {

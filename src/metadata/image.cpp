@@ -2,6 +2,8 @@
 
 #include "base/ranges.h"
 
+#include "base/ranges.h"
+
 namespace paceline {
 namespace {
 
@@ -15,7 +17,9 @@ std::string folded(std::string_view name) {
 
 TopicRecord Topic::record() const { return {id, name, partition_count, to_list(settings)}; }
 
-Image::Image() : cluster_(std::make_shared<const Cluster>()) {}
+Image::Image()
+    : cluster_(std::make_shared<const Cluster>()),
+      planned_moves_(std::make_shared<const std::vector<PlannedMove>>()) {}
 
 const Topic* Image::find_topic(std::string_view name) const {
   const Uuid* id = topic_ids_.find(name);
@@ -41,6 +45,11 @@ bool Image::is_active(NodeId id) const {
 bool Image::is_online(NodeId id) const {
   const BrokerRecord* broker = find_broker(id);
   return broker != nullptr && broker->state != BrokerState::fenced;
+}
+
+bool Image::is_retiring(NodeId id) const { return contains(cluster().retiring, id); }
+bool Image::is_drained(NodeId id) const {
+  return contains(cluster().drained, id) || is_retiring(id);
 }
 
 void Image::for_each_broker(const std::function<void(const BrokerRecord&)>& visit) const {
@@ -95,13 +104,18 @@ void Image::apply(const MetadataDelta& delta, MetadataIndex index) {
     folded_names_.set(folded(topic.name), topic.id);
   }
   for (const PartitionRecord& record : delta.partitions) partitions_.set(record.id, record);
+  history_.apply(delta);
+  if (const auto& moves = delta.planned_moves)
+    planned_moves_ = std::make_shared<const std::vector<PlannedMove>>(*moves);
 }
 
 void Image::remove_topic(Uuid id) {
   const Topic* topic = find_topic(id);
   INVARIANT(topic != nullptr, "removing the unknown topic {}", id.to_string());
-  for (std::int32_t index = 0; index < topic->partition_count; ++index)
+  for (std::int32_t index = 0; index < topic->partition_count; ++index) {
     partitions_.erase({id, index});
+    history_.forget({id, index});
+  }
   topic_ids_.erase(topic->name);
   folded_names_.erase(folded(topic->name));
   topics_.erase(id);
@@ -112,6 +126,9 @@ MetadataDelta Image::snapshot() const {
   for_each_broker([&](const BrokerRecord& broker) { whole.brokers.push_back(broker); });
   for_each_topic([&](const Topic& topic) { whole.topics.push_back(topic.record()); });
   for_each_partition([&](const PartitionRecord& record) { whole.partitions.push_back(record); });
+  history_.for_each([&](const HistoryEvent& event) { whole.events.push_back(event); });
+  whole.history_totals = history_.totals();
+  whole.planned_moves = planned_moves();
   return whole;
 }
 

@@ -3,6 +3,7 @@
 #include "base/endpoint.h"
 #include "base/persistent_map.h"
 #include "config/setting_layers.h"
+#include "metadata/history.h"
 #include "metadata/records.h"
 
 namespace paceline {
@@ -37,7 +38,12 @@ class Image {
   const PartitionRecord& partition(const Topic& topic, std::int32_t index) const;
 
   bool is_active(NodeId id) const;
-  bool is_online(NodeId id) const;  // Active, or stopping but still answering.
+  bool is_online(NodeId id) const;   // Active, or stopping but still answering.
+  bool is_drained(NodeId id) const;  // Retiring brokers are too.
+  bool is_retiring(NodeId id) const;
+  const History& history() const { return history_; }
+  // Of the latest operation.
+  const std::vector<PlannedMove>& planned_moves() const { return *planned_moves_; }
   std::size_t broker_count() const { return brokers_.size(); }
   std::size_t partition_count() const { return partitions_.size(); }
 
@@ -77,6 +83,8 @@ class Image {
   PersistentMap<std::string, Uuid> topic_ids_;
   PersistentMap<std::string, Uuid> folded_names_;
   PersistentMap<PartitionId, PartitionRecord> partitions_;
+  History history_;
+  std::shared_ptr<const std::vector<PlannedMove>> planned_moves_;
 };
 
 // An image, and what is new in it. No delta means that anything may be.

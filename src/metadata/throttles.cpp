@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "metadata/operation.h"
 #include "metadata/replica_condition.h"
 
 namespace paceline {
@@ -59,9 +60,39 @@ class ThrottleSide {
   std::set<std::string> listed_;
 };
 
+// Those that a throttle may hold back.
+std::vector<NodeId> throttled_followers(const Image& image, const PartitionRecord& record) {
+  // Below the minimum, writes wait for the very follower that would be held back.
+  if (!record.leader || std::ssize(record.isr) < record.min_isr) return {};
+  std::vector<NodeId> followers = without(record.replicas, record.isr);
+  std::erase_if(followers, [&](NodeId id) { return !may_join_isr(image, record, id); });
+  return followers;
+}
+
 }  // namespace
 
 Throttles::Throttles(const Image& image, NodeId leader) {
+  apply_settings(image, leader);
+  apply_operation(image, leader);
+}
+
+void Throttles::apply_operation(const Image& image, NodeId leader) {
+  const OperationRecord* operation = running_operation(image);
+  if (operation == nullptr || operation->bytes_per_second <= 0) return;
+  std::vector<std::pair<const PartitionRecord*, NodeId>> flows;
+  for (const PlannedMove* move : moves_under_way(image, *operation)) {
+    const PartitionRecord& record = *image.find_partition(move->partition);
+    for (const NodeId follower : without(throttled_followers(image, record), move->from))
+      flows.emplace_back(&record, follower);
+  }
+  for (const auto& [record, follower] : flows) {
+    if (record->leader != leader) continue;
+    std::int64_t& rate = rates_.try_emplace({record->id, follower}, INT64_MAX).first->second;
+    rate = std::clamp<std::int64_t>(operation->bytes_per_second / std::ssize(flows), 1, rate);
+  }
+}
+
+void Throttles::apply_settings(const Image& image, NodeId leader) {
   if (image.cluster().broker_settings.empty() && image.cluster_settings().empty()) return;
   ThrottleSide sending(image, "leader");
   ThrottleSide receiving(image, "follower");
@@ -73,10 +104,7 @@ Throttles::Throttles(const Image& image, NodeId leader) {
     if (!receiving.turn_to(topic) && !lists_leaders) return;
     for (std::int32_t index = 0; index < topic.partition_count; ++index) {
       const PartitionRecord& record = image.partition(topic, index);
-      // Below the minimum, writes wait for the very follower that would be held back.
-      if (!record.leader || std::ssize(record.isr) < record.min_isr) continue;
-      for (const NodeId follower : without(record.replicas, record.isr)) {
-        if (!may_join_isr(image, record, follower)) continue;
+      for (const NodeId follower : throttled_followers(image, record)) {
         const std::pair sides{sending.add_flow(index, *record.leader),
                               receiving.add_flow(index, follower)};
         if (record.leader == leader && (sides.first || sides.second))

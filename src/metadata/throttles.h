@@ -18,6 +18,9 @@ class Throttles {
   std::optional<std::int64_t> rate_of(PartitionId partition, NodeId follower) const;
 
  private:
+  void apply_settings(const Image& image, NodeId leader);
+  void apply_operation(const Image& image, NodeId leader);
+
   std::map<std::pair<PartitionId, NodeId>, std::int64_t> rates_;
 };
 

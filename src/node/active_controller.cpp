@@ -4,7 +4,9 @@
 #include "controller/elections.h"
 #include "controller/isr_proposals.h"
 #include "controller/membership.h"
+#include "controller/operations.h"
 #include "controller/reassignments.h"
+#include "metadata/operation.h"
 #include "protocol/writer.h"
 
 namespace paceline {
@@ -72,7 +74,7 @@ void ActiveController::decide_next() {
         taken_over_ && wants_housekeeping_ && (queue_.empty() || !kept_house_last_);
     if (!keeps_house && queue_.empty()) return;
     kept_house_last_ = keeps_house;
-    Draft draft(setup_.image, setup_.random);
+    Draft draft(setup_.image, setup_.random, setup_.loop.wall_time());
     Task after;
     if (keeps_house) {
       after = keep_house(draft);
@@ -111,9 +113,15 @@ Task ActiveController::keep_house(Draft& draft) {
     decide_isr_proposal(draft, entry.first, entry.second);
   log_comparison_.elect(draft, setup_.loop.now());
   grow_internal_topics(draft);
+  advance_operation(draft);
+  relieve_drained_leaders(draft);
+  unregister_retired(draft, [this](NodeId id) { return sessions_.is_alive(id); });
+  if (!draft.delta().removed_brokers.empty())
+    settle_agreed_settings(draft, setup_.settings.file.effective);
+  const bool is_operating = running_operation(draft.image()) != nullptr;
   if (log_comparison_.is_waiting() || handovers_.is_waiting()) keep_house_again_.arm_within(1s);
   // A replica that has just joined or been elected may be the one that a leader in trouble needs.
-  wants_housekeeping_ = !draft.empty() && handovers_.is_waiting();
+  wants_housekeeping_ = !draft.empty() && (handovers_.is_waiting() || is_operating);
   return [] {};
 }
 
@@ -180,6 +188,8 @@ void ActiveController::release_held_calls() {
       if (!draft.delta().removed_brokers.empty())
         settle_agreed_settings(draft, setup_.settings.file.effective);
       if (draft.empty() || !held.call.is_seen_by_clients) return answer;
+      // It may have ended a move, or given a drained broker something to lead.
+      request_housekeeping();
       return [this, answer = std::move(answer)]() mutable {
         spreading_.push_back({setup_.image.index(), setup_.loop.now() + longest_wait_for_brokers,
                               std::move(answer)});

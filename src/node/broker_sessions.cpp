@@ -108,6 +108,9 @@ void BrokerSessions::reconcile(Draft& draft, NodeId id, Session& session) {
     const bool died = session.watch && session.watch->has_seen_death();
     if (draft.image().is_online(id))
       reached(died ? Mark::fenced_on_refusal : Mark::fenced_on_silence);
+    if (!died)
+      draft.evidence_against(id).silent_ms =
+          to_millis(session.heard ? loop_.now() - *session.heard : timeout_);
     set_broker_state(draft, id, BrokerState::fenced,
                      died ? ChangeCause::broker_died : ChangeCause::broker_silent);
     // If it is alive after all, behind a firewall that refuses us, this keeps it from flapping.

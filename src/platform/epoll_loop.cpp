@@ -104,6 +104,8 @@ void EpollLoop::forget(int descriptor, SocketWatcher& watcher) {
   }
 }
 
+Instant EpollLoop::exact_now() const { return read_clock(); }
+
 Timestamp EpollLoop::wall_time() const {
   const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
   return Timestamp{std::chrono::floor<std::chrono::milliseconds>(since_1970).count()};

@@ -34,6 +34,7 @@ class EpollLoop final : public Loop {
   }
 
   Instant now() const override { return now_; }
+  Instant exact_now() const override;
   Timestamp wall_time() const override;
   void post(Task task) override;
   void offload(Task work, Task done) override;

@@ -47,6 +47,7 @@
   CODE(invalid_producer_epoch, 47)           \
   CODE(invalid_txn_state, 48)                \
   CODE(kafka_storage_error, 56)              \
+  CODE(reassignment_in_progress, 60)         \
   CODE(non_empty_group, 68)                  \
   CODE(group_id_not_found, 69)               \
   CODE(fetch_session_id_not_found, 70)       \

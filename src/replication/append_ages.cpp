@@ -20,4 +20,17 @@ Offset AppendAges::overdue_end(Instant now) {
   return overdue_end_;
 }
 
+std::optional<Instant> AppendAges::time_of(Offset offset) const {
+  Offset start = overdue_end_;
+  for (const Span& span : spans_) {
+    if (start <= offset && offset < span.end) {
+      const double share =
+          static_cast<double>(offset - start) / static_cast<double>(span.end - start);
+      return span.first + std::chrono::floor<Duration>((span.last - span.first) * share);
+    }
+    start = span.end;
+  }
+  return std::nullopt;
+}
+
 }  // namespace paceline

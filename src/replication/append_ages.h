@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/time.h"
@@ -17,6 +18,8 @@ class AppendAges {
 
   // Everything below this was appended more than the lag limit ago.
   Offset overdue_end(Instant now);
+  // About when the record at that offset was appended, unless it is overdue.
+  std::optional<Instant> time_of(Offset offset) const;
 
  private:
   // Appends close in time share a span and the time of its last one, so lag is never overstated.

@@ -22,7 +22,8 @@ PartitionLeader::PartitionLeader(const Start& start)
       ages_(start.lag_limit) {
   INVARIANT(record_.leader == self_ && in_isr(self_), "leading without being the leader");
   for (const NodeId id : record_.replicas) {
-    if (id != self_) followers_.push_back({.id = id, .silent_since = start.now});
+    if (id != self_)
+      followers_.push_back({.id = id, .silent_since = start.now, .lacks_since = start.now});
   }
   // Followers get the whole lag time to copy what we inherited.
   ages_.note_append(log_.end, start.now);
@@ -58,10 +59,18 @@ bool PartitionLeader::needs_ticks() const {
   });
 }
 
-std::optional<std::int64_t> PartitionLeader::records_behind(NodeId follower) const {
+Evidence PartitionLeader::lag_of(NodeId follower, Instant now) const {
   const auto found = std::ranges::find(followers_, follower, &Follower::id);
-  if (found == followers_.end() || !found->log) return std::nullopt;
-  return log_.end - found->log->end;
+  Evidence lag{follower};
+  if (found == followers_.end()) return lag;
+  if (found->log) lag.records_behind = log_.end - found->log->end;
+  lag.behind_ms = lag.records_behind == 0 ? 0 : to_millis(now - found->lacks_since);
+  if (found->silent_since) {
+    lag.silent_ms = to_millis(now - *found->silent_since);
+  } else if (lag.records_behind != 0) {
+    lag.silent_ms = to_millis(now - std::max(found->last_progress, found->lacks_since));
+  }
+  return lag;
 }
 
 std::optional<LogProgress> PartitionLeader::log_of(NodeId follower) const {
@@ -79,7 +88,12 @@ void PartitionLeader::on_record(const PartitionRecord& record) {
 
 void PartitionLeader::on_own_log(LogProgress log, Instant now) {
   INVARIANT(log.end >= log_.end, "a leader's log shrank from {} to {}", log_.end, log.end);
-  if (log.end > log_.end) ages_.note_append(log.end, now);
+  if (log.end > log_.end) {
+    ages_.note_append(log.end, now);
+    for (Follower& follower : followers_) {
+      if (follower.log && follower.log->end == log_.end) follower.lacks_since = now;
+    }
+  }
   log_ = log;
 }
 
@@ -93,6 +107,7 @@ void PartitionLeader::on_follower_attached(NodeId follower_id, BrokerEpoch proce
   attached = {.id = follower_id,
               .process = process,
               .active_as = attached.active_as,
+              .lacks_since = attached.lacks_since,
               .chased_end = log_.end,
               .chased_since = now};
   on_follower_progress(follower_id, log, now);
@@ -101,7 +116,10 @@ void PartitionLeader::on_follower_attached(NodeId follower_id, BrokerEpoch proce
 void PartitionLeader::on_follower_progress(NodeId follower_id, LogProgress log, Instant now) {
   INVARIANT(log.end <= log_.end, "follower {} is ahead of its leader", follower_id);
   Follower& reporter = follower(follower_id);
+  if (log.end < log_.end && (!reporter.log || reporter.log->end < log.end))
+    reporter.lacks_since = ages_.time_of(log.end).value_or(reporter.lacks_since);
   reporter.log = log;
+  reporter.last_progress = now;
   if (safe_end(reporter) < reporter.chased_end) return;
   if (!in_isr(follower_id) && now - reporter.chased_since <= closing_window) {
     reporter.awaited_until = now + closing_window;
@@ -203,6 +221,7 @@ std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, I
   if (leavers.empty()) return std::nullopt;
   IsrProposal proposal{.partition = record_.id, .partition_epoch = record_.epoch, .cause = cause};
   for (const NodeId id : without(record_.isr, leavers)) proposal.members.push_back({id});
+  for (const NodeId id : leavers) proposal.evidence.push_back(lag_of(id, now));
   return proposal;
 }
 

@@ -49,8 +49,8 @@ class PartitionLeader {
   // Whether time alone can change a decision. If not, the partition costs nothing while idle.
   bool needs_ticks() const;
 
-  // How many records a follower lacks, if we have heard from it.
-  std::optional<std::int64_t> records_behind(NodeId follower) const;
+  // How far behind a follower is. Nothing is decided by this.
+  Evidence lag_of(NodeId follower, Instant now) const;
 
   // The log of a follower that is attached.
   std::optional<LogProgress> log_of(NodeId follower) const;
@@ -94,6 +94,8 @@ class PartitionLeader {
     Duration kept_waiting{};
     std::optional<Instant> kept_waiting_since;
     std::optional<Instant> overdue_since;
+    Instant last_progress;
+    Instant lacks_since;  // When the first record that it lacks was appended, if there is one.
 
     // Outside the ISR: our log end at a recent moment, and until when the high watermark waits.
     Offset chased_end{};

@@ -18,6 +18,7 @@ class Coordinator final : private ReplicaObserver {
 
   // At once, or else after a short wait for the loading to finish.
   void call(GroupCall call);
+  const GroupTable* loaded_table() const { return table_ && !loading_at_ ? &*table_ : nullptr; }
 
  private:
   void on_replica_event(ReplicaEvent event) override;

@@ -32,6 +32,14 @@ void Coordinators::call(PartitionId partition, GroupCall call) {
   coordinator->call(std::move(call));
 }
 
+std::vector<GroupStatus> Coordinators::inspect() const {
+  std::vector<GroupStatus> groups;
+  for (const auto& [id, coordinator] : coordinators_) {
+    if (const GroupTable* table = coordinator.loaded_table()) table->inspect(groups);
+  }
+  return groups;
+}
+
 void Coordinators::list(Callback<ListGroupsResponse> done) {
   const auto response = std::make_shared<ListGroupsResponse>();
   const Join all([response, done = std::move(done)]() mutable { done(std::move(*response)); });

@@ -17,6 +17,8 @@ class Coordinators {
 
   // Whatever could be listed, with an error if some partition could not.
   void list(Callback<ListGroupsResponse> done);
+  // Leaves out the groups that are still being loaded.
+  std::vector<GroupStatus> inspect() const;
 
  private:
   ShardContext& context_;

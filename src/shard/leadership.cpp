@@ -194,13 +194,12 @@ void Leadership::decide() {
 }
 
 void Leadership::explain(const IsrProposal& proposal) const {
-  for (const NodeId id : leader_.record().isr) {
-    if (std::ranges::count(proposal.members, id, &IsrProposal::Member::id) > 0) continue;
-    const auto behind = leader_.records_behind(id);
-    context_.logger.warn("{}: evicting broker {} from the ISR, {}: {}", replica_.name(), id,
-                         behind ? fmt::format("{} records behind", *behind)
-                                : "which has never fetched from this leader",
-                         paceline::explain(proposal.cause));
+  for (const Evidence& evidence : proposal.evidence) {
+    context_.logger.warn(
+        "{}: evicting broker {} from the ISR, {}: {}", replica_.name(), evidence.broker,
+        evidence.records_behind >= 0 ? fmt::format("{} records behind", evidence.records_behind)
+                                     : "which has never fetched from this leader",
+        paceline::explain(proposal.cause));
   }
 }
 

@@ -127,7 +127,9 @@ bool LogKeeper::start(Task finished) {
         return std::move(job);
       },
       [this, &context = context_, &directory = context_.directory_at(log_.location().root),
-       alive = lifetime_.watch(), finished = std::move(finished)](const FlushJob& job) mutable {
+       alive = lifetime_.watch(), began = context_.loop.now(),
+       finished = std::move(finished)](const FlushJob& job) mutable {
+        observe(context.totals.flushes, context.loop.now() - began);
         if (!alive.expired()) {
           finish(job);
         } else if (job.outcome == FlushJob::Outcome::sync_failed) {

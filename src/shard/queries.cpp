@@ -114,8 +114,10 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
     read_past_gaps(
         replica,
         {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},
-        [&answer, finished = all.branch()](Result<LogSlice> slice) mutable {
+        [&answer, &totals = context_.totals,
+         finished = all.branch()](Result<LogSlice> slice) mutable {
           if (slice) {
+            totals.bytes_out += static_cast<std::int64_t>(slice->records.size());
             answer.records = std::move(slice->records);
             answer.stopped_early = slice->end < answer.high_watermark;
           } else {

@@ -59,9 +59,12 @@ void Replica::resign() {
 
 Result<> Replica::write_staged() {
   const std::size_t bytes = log_->staged_bytes();
+  const std::int64_t records = log_->staged_records();
   Result<> written = bytes > 0 ? directory_.claim(bytes) : Result<>{};
   if (written) {
+    const Instant began = context_.loop.exact_now();
     written = log_->write_staged(context_.loop.wall_time());
+    if (bytes > 0) observe(context_.totals.appends, context_.loop.exact_now() - began);
   } else {
     log_->discard_staged();
   }
@@ -70,6 +73,8 @@ Result<> Replica::write_staged() {
     on_log_error(written.error());
   } else if (leadership_) {
     context_.traffic.bytes_appended += bytes;
+    context_.totals.bytes_in += static_cast<std::int64_t>(bytes);
+    context_.totals.records_in += records;
   }
   keeper_.review();
   on_log_progress(ReplicaEvent::appended);
@@ -139,6 +144,7 @@ void Replica::suspect_index(Offset offset) {
 void Replica::finish_survey(const Survey& survey) {
   constexpr std::size_t most_lines = 10;
   const std::vector<Hole> found = log_->finish_survey(survey);
+  context_.totals.damage_found += std::ssize(found);
   for (const Hole& hole : found | std::views::take(most_lines)) {
     context_.logger.error("{}: offsets {} to {} are damaged in {}: {}", name(), hole.from.offset,
                           hole.to.offset - 1, survey.segment.log_path, hole.problem);
@@ -153,6 +159,7 @@ void Replica::finish_survey(const Survey& survey) {
 Offset Replica::fill_hole(Offset offset, const Bytes& records) {
   const auto filled = log_->fill_hole(offset, records, context_.loop.wall_time());
   if (!filled) on_log_error(filled.error());
+  if (filled.value_or(offset) > offset) ++context_.totals.repairs;
   owner_.on_suspicion(*this);
   keeper_.review();
   return filled.value_or(offset);
@@ -232,9 +239,11 @@ void Replica::read(const ReadBounds& bounds, Callback<Result<LogSlice>> done) {
       [&disk = context_.disk, segment = log_->files_at(bounds.from), bounds] {
         return read_cold(disk, segment, bounds);
       },
-      [this, &stall = directory_.reads, role = role(), log = log_->watch(), bounds,
-       from = bounds.from, done = std::move(done)](Result<LogSlice> slice) mutable {
+      [this, &context = context_, began = context_.loop.now(), &stall = directory_.reads,
+       role = role(), log = log_->watch(), bounds, from = bounds.from,
+       done = std::move(done)](Result<LogSlice> slice) mutable {
         stall.end();
+        observe(context.totals.cold_reads, context.loop.now() - began);
         // A leader never truncates, so it was compaction that changed the files.
         if (!role.expired() && log.expired() && leadership_ && from >= log_->start())
           return read(bounds, std::move(done));

@@ -14,7 +14,8 @@ Shard::Shard(const ShardContext::Setup& setup)
       watches_(replicas_),
       repairs_(context_, replicas_),
       coordinators_(context_, setup.random_seed),
-      queries_(context_, replicas_) {}
+      queries_(context_, replicas_),
+      inspector_(context_, replicas_) {}
 
 bool Shard::owns(std::string_view topic, std::int32_t index) const {
   return shard_of(topic, index, context_.count) == context_.index;
@@ -55,6 +56,7 @@ void Shard::apply(const ImageUpdate& update) {
   if (delta == nullptr || !delta->removed_topics.empty() ||
       std::ranges::any_of(delta->partitions, takes_ours_away)) {
     store_.remove_unassigned();
+    weak_writes_.forget_deleted_topics(image());
     std::erase_if(topic_settings_,
                   [&](const auto& entry) { return image().find_topic(entry.first) == nullptr; });
   }

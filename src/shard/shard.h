@@ -5,10 +5,12 @@
 #include "shard/feeder.h"
 #include "shard/fetcher.h"
 #include "shard/housekeeping.h"
+#include "shard/inspector.h"
 #include "shard/leadership.h"
 #include "shard/queries.h"
 #include "shard/repair_server.h"
 #include "shard/replica_store.h"
+#include "shard/weak_writes.h"
 
 namespace paceline {
 
@@ -28,6 +30,9 @@ class Shard {
   Disk& disk() const { return context_.disk; }
   const Image& image() const { return context_.image; }
   const Queries& queries() const { return queries_; }
+  const Inspector& inspector() const { return inspector_; }
+  BrokerTotals& totals() { return context_.totals; }
+  WeakWrites& weak_writes() { return weak_writes_; }
   bool has_controller() const { return context_.has_controller; }
   void set_has_controller(bool has) { context_.has_controller = has; }
   void note_contact(NodeId broker, bool lost);
@@ -82,6 +87,8 @@ class Shard {
   Coordinators coordinators_;
 
   Queries queries_;
+  Inspector inspector_;
+  WeakWrites weak_writes_;
   std::optional<Housekeeping>
       housekeeping_;  // Waits for metadata: retention needs the real settings.
   std::map<NodeId, Instant> contact_lost_;

@@ -4,6 +4,7 @@
 
 #include "base/logger.h"
 #include "config/node_settings.h"
+#include "inspection/latencies.h"
 #include "metadata/image.h"
 #include "metadata/throttles.h"
 #include "replication/refused_starts.h"
@@ -67,6 +68,7 @@ class ShardContext {
   Image image;  // Empty until this process is registered.
   bool has_controller = true;
   CommitTraffic traffic;
+  BrokerTotals totals;
   RefusedStarts refused_starts;
   Throttles throttles;
 

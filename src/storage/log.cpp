@@ -367,6 +367,18 @@ std::uint64_t Log::size() const {
   return bytes;
 }
 
+std::uint64_t Log::approximate_size_from(Offset offset) const {
+  double bytes = 0;
+  for (const auto& segment : std::views::reverse(contents_.segments)) {
+    if (segment->end() <= offset) break;
+    const auto records =
+        static_cast<double>(std::max<std::int64_t>(segment->end() - segment->base(), 1));
+    bytes +=
+        segment->size() * std::min(static_cast<double>(segment->end() - offset) / records, 1.0);
+  }
+  return static_cast<std::uint64_t>(bytes);
+}
+
 Timestamp Log::max_timestamp() const {
   Timestamp newest = no_timestamp;
   for (const auto& segment : contents_.segments)

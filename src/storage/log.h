@@ -62,6 +62,7 @@ class Log {
   // On failure, `end` tells how many of the batches went in. The log can be used again.
   Result<> write_staged(Timestamp now);
   std::size_t staged_bytes() const;
+  std::int64_t staged_records() const { return end() - active().end(); }
   void discard_staged();
 
   // Small writes stay in memory for followers to be fed from, until this is called.
@@ -76,6 +77,8 @@ class Log {
   bool is_hot(Offset offset) const { return segment_at(offset).is_hot(offset); }
   Result<LogSlice> read_hot(const ReadBounds& bounds);
   std::uint64_t size() const;
+  // From that offset on, taking the records of its segment to be of equal size.
+  std::uint64_t approximate_size_from(Offset offset) const;
   std::size_t segment_size_at(Offset offset) const { return segment_at(offset).size(); }
   SegmentFiles files_at(Offset offset) const { return files_of(segment_at(offset)); }
   // The first segment from there on that may hold such a time or a later one. It need not, if it
