@@ -152,7 +152,14 @@ void Log::hold_open(const Segment& segment, UnlinkedFiles& files) const {
 Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
   Expiry expiry;
   auto& segments = contents_.segments;
-  for (std::size_t count = expired_segments(now); count > 0; --count) {
+  std::size_t count = expired_segments(now);
+  if (count == 0 && contents_.start_marker > start()) {
+    // The segment has been reprieved. Recovery would take its loss for retention, and not repair
+    // it.
+    TRY(move_start_marker(start()));
+    expiring_end_.reset();
+  }
+  for (; count > 0; --count) {
     // Producers and epochs are rebuilt from a checkpoint and the records after it.
     if (segments.front()->end() > committed_checkpoint()) {
       expiry.needs_checkpoint = true;
