@@ -4,17 +4,19 @@ paceline_layer(protocol USES base LIBRARIES ZLIB::ZLIB Snappy::snappy PkgConfig:
 paceline_layer(config USES protocol)
 paceline_layer(metadata USES config)
 paceline_layer(replication USES metadata)
+paceline_layer(inspection USES replication)
 paceline_layer(controller USES replication)
-paceline_layer(coordinator USES metadata LIBRARIES PkgConfig::re2)
+paceline_layer(coordinator USES inspection LIBRARIES PkgConfig::re2)
 paceline_layer(io USES protocol)
 paceline_layer(storage USES io replication LIBRARIES absl::flat_hash_map)
 paceline_layer(quorum USES storage LIBRARIES raft)
 paceline_layer(client USES io)
+paceline_layer(admin USES client controller inspection LIBRARIES nlohmann_json::nlohmann_json)
 paceline_layer(shard USES storage coordinator)
 paceline_layer(api USES shard)
 paceline_layer(node USES api controller quorum)
 paceline_layer(platform USES io LIBRARIES Threads::Threads spdlog::spdlog)
-paceline_layer(cli USES client node platform LIBRARIES CLI11::CLI11)
+paceline_layer(cli USES admin node platform LIBRARIES CLI11::CLI11)
 
 target_compile_definitions(paceline_base PUBLIC PACELINE_VERSION="${PROJECT_VERSION}")
 
@@ -22,4 +24,4 @@ add_executable(paceline cli/main.cpp)
 target_link_libraries(paceline PRIVATE paceline_cli)
 
 # CLI11 is slow to compile, so it stays out of the files that change more often.
-set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/declarer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

@@ -1,39 +1,25 @@
-#include "cli/command_line.h"
-#include "cli/serve.h"
+#include "cli/commands.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 
-namespace paceline {
-namespace {
-
-constexpr int failure_status = 1;
-constexpr int usage_status = 2;
-
-int run(const ServeOptions& options) { return serve(options.file, options.overrides); }
-
-int run(const HelpText& help) {
-  write_output(help.text);
-  return flush_output() ? 0 : failure_status;
-}
-
-template <typename Options>
-int run(const Options& options) {
-  EpollLoop loop;
-  const Result<> outcome = run_command(loop, options);
-  const Result<> flushed = flush_output();
-  if (!outcome || !flushed) write_complaint((outcome ? flushed : outcome).error().message);
-  // The loop's threads may be waiting for standard input or for a name server.
-  exit_now(outcome && flushed ? 0 : failure_status);
-}
-
-}  // namespace
-}  // namespace paceline
-
 int main(int argc, char** argv) {
-  const auto command = paceline::parse_command_line(argc, argv);
+  using namespace paceline;
+  constexpr int failure_status = 1;
+  constexpr int usage_status = 2;
+
+  const auto command = parse_command_line(argc, argv, [](const Declarer& program) {
+    declare_node_commands(program);
+    declare_client_commands(program);
+  });
   if (!command) {
-    paceline::write_complaint(command.error().message);
-    return paceline::usage_status;
+    write_complaint(command.error().message);
+    return usage_status;
   }
-  return std::visit([](const auto& options) { return paceline::run(options); }, *command);
+
+  EpollLoop loop;
+  const Result<int> status = (*command)(loop);
+  const Result<> flushed = flush_output();
+  if (!status || !flushed) write_complaint((status ? flushed.error() : status.error()).message);
+  // The loop's threads may be waiting for standard input or for a name server.
+  exit_now(status && flushed ? *status : failure_status);
 }

@@ -20,8 +20,18 @@ int report(const Result<>& outcome) {
   return outcome ? 0 : 1;
 }
 
-Result<NodeSettings> load_settings(const std::optional<std::string>& file,
-                                   const std::vector<std::string>& overrides) {
+std::size_t shard_count(const NodeSettings& settings) {
+  if (!settings.is_broker) return 0;
+  const std::size_t configured = settings.layers().size("num.shards");
+  // The control loop, the pools and the kernel's writeback need a core too, and each further shard
+  // costs wake-ups between threads.
+  return configured > 0 ? configured : std::max<std::size_t>(usable_cores() - 1, 1);
+}
+
+}  // namespace
+
+Result<NodeSettings> load_settings(const ServeOptions& options) {
+  const auto& [file, overrides] = options;
   Properties given;
   if (file) {
     auto parsed = parse_properties(TRY(read_text_file(*file)));
@@ -37,27 +47,15 @@ Result<NodeSettings> load_settings(const std::optional<std::string>& file,
   return parse_node_settings(given);
 }
 
-std::size_t shard_count(const NodeSettings& settings) {
-  if (!settings.is_broker) return 0;
-  const std::size_t configured = settings.layers().size("num.shards");
-  // The control loop, the pools and the kernel's writeback need a core too, and each further shard
-  // costs wake-ups between threads.
-  return configured > 0 ? configured : std::max<std::size_t>(usable_cores() - 1, 1);
-}
-
-}  // namespace
-
-int serve(const std::optional<std::string>& file, const std::vector<std::string>& overrides) {
-  auto settings = load_settings(file, overrides);
-  if (!settings) return report(std::unexpected(settings.error()));
+Result<> run_command(EpollLoop& control, const ServeOptions& options) {
+  NodeSettings settings = TRY(load_settings(options));
   prepare_process_for_serving();
 
-  EpollLoop control;
   std::optional<Node> node;
   const SignalWatcher signals(control, {SIGTERM, SIGINT}, [&](int /*signal*/) { node->stop(); });
 
   LinuxDisk disk;
-  const auto logger = make_console_logger(fmt::format("node {}", settings->id));
+  const auto logger = make_console_logger(fmt::format("node {}", settings.id));
   Machine machine{.control = control,
                   .disk = disk,
                   .logger = *logger,
@@ -66,16 +64,16 @@ int serve(const std::optional<std::string>& file, const std::vector<std::string>
                   .open_file_limit = raise_open_file_limit(),
                   .exit = [](const Result<>& outcome) { exit_now(report(outcome)); }};
   std::vector<std::unique_ptr<LoopThread>> threads;
-  for (std::size_t index = 0; index < shard_count(*settings); ++index) {
+  for (std::size_t index = 0; index < shard_count(settings); ++index) {
     threads.push_back(
         std::make_unique<LoopThread>(fmt::format("shard-{}", index), pool_threads_per_shard));
     machine.shards.push_back(&threads.back()->loop());
   }
 
-  node.emplace(std::move(machine), std::move(*settings));
+  node.emplace(std::move(machine), std::move(settings));
   if (const Result<> started = node->start(); !started) exit_now(report(started));
   control.run();
-  return 0;
+  return {};
 }
 
 }  // namespace paceline

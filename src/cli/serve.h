@@ -1,12 +1,22 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
+
+#include "config/node_settings.h"
 
 namespace paceline {
 
-// Runs a node until it is told to stop. Overrides are "key=value". Returns the exit status.
-int serve(const std::optional<std::string>& file, const std::vector<std::string>& overrides);
+class EpollLoop;
+
+struct ServeOptions {
+  std::optional<std::string> file;
+  std::vector<std::string> overrides;  // Each is "key=value".
+};
+
+Result<NodeSettings> load_settings(const ServeOptions& options);
+
+// Runs a node until it is told to stop.
+Result<> run_command(EpollLoop& control, const ServeOptions& options);
 
 }  // namespace paceline

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/declarer.h"
+
+namespace paceline {
+
+void declare_node_commands(const Declarer& program);
+void declare_client_commands(const Declarer& program);
+
+}  // namespace paceline

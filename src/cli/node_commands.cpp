@@ -1,0 +1,38 @@
+// The commands that run nodes.
+
+#include "cli/commands.h"
+#include "cli/dev.h"
+#include "cli/serve.h"
+
+namespace paceline {
+namespace {
+
+void declare_serve(const Declarer& program) {
+  const Declarer add = program.command("serve", "Run one node: a broker, a controller or both",
+                                       "server.properties --override node.id=2");
+  auto& options = add.runs<ServeOptions>();
+  add.text("FILE", "", options.file,
+           "A Kafka server.properties file; without one, a one-node cluster on 127.0.0.1:9092");
+  add.repeated("--override", "KEY=VALUE", options.overrides, "Replace a setting of the file");
+}
+
+void declare_dev(const Declarer& program) {
+  const Declarer add =
+      program.command("dev", "Run a local cluster until Ctrl-C", "--brokers 3 --port 9092");
+  auto& options = add.runs<DevOptions>();
+  add.number("--brokers", options.brokers, 1, "How many brokers (default 3)", most_dev_brokers);
+  add.number("--port", options.port, 1,
+             "The first broker's port (default 9092); the other nodes take the next ones", 65535);
+  add.text("--data-dir", "DIR", options.data_dir,
+           "For data, settings and logs, kept between runs (default ./paceline-data)");
+  add.repeated("--override", "KEY=VALUE", options.overrides, "A setting for every node");
+}
+
+}  // namespace
+
+void declare_node_commands(const Declarer& program) {
+  declare_serve(program);
+  declare_dev(program);
+}
+
+}  // namespace paceline
