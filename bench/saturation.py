@@ -25,7 +25,7 @@ _RETENTION_CHECKS = {"log.retention.check.interval.ms": 30_000}
 
 # What src/node/log_changes.cpp says of a partition's leader, of its lists, and of a broker.
 _CHANGE = re.compile(r"leader \w+ -> |\] -> \[|broker \d+ (is|registered) ")
-_PROBE_STAMP = -1  # As in bench/load/payload.go.
+_PROBE_STAMP = -1  # As in bench/load/values.go.
 
 
 def _first_stamp(batch: StoredBatch) -> int:
