@@ -34,7 +34,7 @@ Refusable<> check_plan(const Image& image, const StartOperationRequest& request)
   std::set<PartitionId> moved;
   for (const PlannedMove& move : request.moves) {
     TRY(check_replicas(image, move.to));
-    if (!moved.insert(move.partition).second || move.to.size() != move.from.size() ||
+    if (!moved.insert(move.partition).second || move.to.size() < move.from.size() ||
         move.bytes < 0 || move.bytes > (std::int64_t{1} << 48) ||
         (operation.broker && contains(move.to, *operation.broker)))
       return refuse(ErrorCode::invalid_request, "The move of {} is not valid.",
