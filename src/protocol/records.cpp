@@ -1,6 +1,7 @@
 #include "protocol/records.h"
 
 #include <algorithm>
+#include "protocol/record_headers.h"
 
 namespace paceline {
 namespace {
@@ -130,6 +131,16 @@ std::optional<Record> RecordReader::next() {
   rest_ = {outer.position, outer.end};
   --records_left_;
   return record;
+}
+
+std::vector<RecordHeader> headers_of(const Record& record, std::size_t most) {
+  Cursor in{record.headers.data(), record.headers.data() + record.headers.size()};
+  std::vector<RecordHeader> headers(std::min(most, static_cast<std::size_t>(record.header_count)));
+  for (RecordHeader& header : headers) {
+    header.key = in.sized().value_or(ByteView{});
+    header.value = in.sized();
+  }
+  return headers;
 }
 
 BatchBuilder::BatchBuilder(const BatchHeader& header) : header_(header) {

@@ -1,0 +1,92 @@
+#include "admin/record_report.h"
+
+#include "admin/wording.h"
+#include "protocol/record_headers.h"
+
+namespace paceline {
+namespace {
+
+constexpr std::size_t longest_shown_field = 4 * kib;
+constexpr std::size_t most_shown_headers = 32;
+constexpr std::size_t most_shown_bytes = mib;
+
+class RecordList {
+ public:
+  RecordList(Offset from, std::size_t limit) : next_(from), limit_(limit) {}
+
+  bool is_full() const { return records_.size() >= limit_ || bytes_ >= most_shown_bytes; }
+  Offset next() const { return next_; }
+  Json take() && { return std::move(records_); }
+
+  Result<> add(const Batch& batch) {
+    if (!batch.header.has(BatchHeader::control_bit)) {
+      auto reader = RecordReader::open(batch);
+      if (!reader)
+        return failure("the batch at offset {}: {}", batch.header.base_offset,
+                       reader.error().message);
+      while (const auto record = reader->next()) {
+        if (is_full()) return {};
+        if (const Offset offset = batch.header.base_offset + record->offset_delta; offset >= next_)
+          add(offset, *record);
+      }
+    }
+    next_ = std::max(next_, batch.header.end_offset());
+    return {};
+  }
+
+ private:
+  void add(Offset offset, const Record& record) {
+    Json headers = Json::array();
+    for (const auto& [key, value] : headers_of(record, most_shown_headers))
+      headers.push_back({{"key", shown_part(key)}, {"value", field(value)}});
+    records_.push_back({{"offset", offset},
+                        {"timestamp", record.timestamp},
+                        {"key", field(record.key)},
+                        {"value", field(record.value)},
+                        {"headers", std::move(headers)}});
+    next_ = offset + 1;
+  }
+
+  std::string_view shown_part(ByteView bytes) {
+    std::size_t length = std::min(bytes.size(), longest_shown_field);
+    // Text that is cut within a character would no longer pass for text.
+    const auto continues_character = [&] {
+      return length < bytes.size() && (bytes[length] & 0xc0) == 0x80;
+    };
+    for (int step = 0; step < 3 && continues_character(); ++step) --length;
+    bytes_ += length;
+    return as_text(bytes.first(length));
+  }
+
+  Json field(std::optional<ByteView> bytes) {
+    if (!bytes) return nullptr;
+    const std::string_view part = shown_part(*bytes);
+    if (is_utf8(part)) return {{"text", part}, {"size", bytes->size()}};
+    return {{"hex", in_hex(part)}, {"size", bytes->size()}};
+  }
+
+  Json records_ = Json::array();
+  std::size_t bytes_ = 0;
+  Offset next_;
+  std::size_t limit_;
+};
+
+}  // namespace
+
+Result<Json> records_report(const FetchResponse::Topic::Partition& fetched, Offset from,
+                            std::size_t limit) {
+  RecordList list(from, limit);
+  Bytes rest = fetched.records ? fetched.records->flatten() : Bytes{};
+  for (auto batch = Batch::first_in(rest); batch && !list.is_full();
+       batch = Batch::first_in(rest)) {
+    TRY(list.add(*batch));
+    rest = rest.from(batch->header.size);
+  }
+  const Offset next = list.next();
+  return Json{{"start", fetched.log_start},
+              {"high_watermark", fetched.high_watermark},
+              {"next", next},
+              {"records", std::move(list).take()}};
+}
+
+}  // namespace paceline
