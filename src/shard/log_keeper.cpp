@@ -43,7 +43,7 @@ void LogKeeper::checkpoint_if_worthwhile() {
 }
 
 void LogKeeper::apply_retention(bool without_checkpoint) {
-  if (!log_.has_expired_segments(context_.loop.wall_time())) return;
+  if (!log_.needs_retention(context_.loop.wall_time())) return;
   wants_retention_ = true;
   expires_without_checkpoint_ |= without_checkpoint;
   request_names();
@@ -61,7 +61,7 @@ Log::UnlinkedFiles LogKeeper::take_expired() {
   const Offset old_start = log_.start();
   auto expiry = log_.apply_retention(context_.loop.wall_time(), expires_without_checkpoint_);
   wants_retention_ =
-      expiry && log_.needs_name_sync() && log_.has_expired_segments(context_.loop.wall_time());
+      expiry && log_.needs_name_sync() && log_.needs_retention(context_.loop.wall_time());
   expires_without_checkpoint_ &= wants_retention_;
   if (!expiry) {
     handlers_.on_error(expiry.error());

@@ -109,7 +109,10 @@ class Log {
   // only for a disk too full to take one.
   // A segment goes in two calls, with a sync of names between them.
   Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
-  bool has_expired_segments(Timestamp now) const { return expired_segments(now) > 0; }
+  // A segment has expired, or the start marker has passed one that is to stay after all.
+  bool needs_retention(Timestamp now) const {
+    return contents_.start_marker > start() || expired_segments(now) > 0;
+  }
   // Syncing the log's directory can take seconds on a busy disk, so the caller does it in the pool.
   // It passes on the version that the names had when it began.
   bool needs_name_sync() const;

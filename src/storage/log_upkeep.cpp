@@ -154,8 +154,7 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
   auto& segments = contents_.segments;
   std::size_t count = expired_segments(now);
   if (count == 0 && contents_.start_marker > start()) {
-    // The segment has been reprieved. Recovery would take its loss for retention, and not repair
-    // it.
+    // The segment has been reprieved. Recovery would take its loss for retention's work.
     TRY(move_start_marker(start()));
     expiring_end_.reset();
   }

@@ -29,6 +29,28 @@ TEST(RetentionAndCommits, ManyExpiredSegmentsGoOverManyTurns) {
   EXPECT_TRUE(s.eventually([&] { return s.times(Mark::segment_expired) > 90; }, 1s));
 }
 
+TEST(RetentionAndCommits, ASegmentWhoseExpiryACrashInterruptedIsRepairedIfItWasReprieved) {
+  Scenario s{{.node = short_retention.node, .topic = {{"internal.segment.bytes", "200"}}}};
+  const Values records = numbered(5, 100);
+  s.write(records);
+  s.stop({b3});
+  SimDisk& files = s.node(b3).host().disk();
+  const auto file = [&](int offset, std::string_view suffix) {
+    return fmt::format("{}/{:020}.{}", s.directory_of(b3), offset, suffix);
+  };
+  // The marker moves before the segment goes.
+  files.erase(file(0, "start"));
+  files.write_file(file(1, "start"), "");
+  s.start({b3});
+  ASSERT_TRUE(s.eventually([&] { return files.inspect(file(0, "start")) != nullptr; }));
+
+  s.stop({b3});
+  files.erase(file(0, "log"));
+  s.start({b3});
+  EXPECT_TRUE(s.all_replicas_hold(records));
+  EXPECT_TRUE(s.reached(Mark::damage_repaired));
+}
+
 TEST(RetentionAndCommits, AFollowerThatRetentionOvertookCanLeadFromItsNewStart) {
   Scenario s{short_retention};
   s.write({"one"});

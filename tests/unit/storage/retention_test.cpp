@@ -51,6 +51,21 @@ TEST_F(Retention, RemovesOneSegmentForEachSyncOfNamesThatBeganAfterItWasPrepared
   EXPECT_EQ(log->start(), 1_at);
 }
 
+TEST_F(Retention, TheLossOfASegmentThatWasReprievedIsDamage) {
+  checkpoint_and_commit();
+  settings->retention_bytes = 0;
+  must(log->apply_retention(now));
+  settings->retention_bytes.reset();
+  EXPECT_TRUE(log->needs_retention(now));
+  EXPECT_EQ(start_after_retention(), 0_at);
+  EXPECT_FALSE(log->needs_retention(now));
+
+  disk.erase(location.file(0_at, segment_suffix));
+  reopen();
+  EXPECT_EQ(log->start(), 0_at);
+  EXPECT_TRUE(log->is_damaged());
+}
+
 TEST_F(Retention, WaitsForACheckpointThatCoversWhatItDeletes) {
   log->note_committed(6_at);
   settings->retention_bytes = 0;
