@@ -3,10 +3,12 @@
 
 #include "base/ranges.h"
 #include "controller/calls.h"
+#include "controller/elections.h"
 #include "controller/handovers.h"
 #include "controller/isr_proposals.h"
 #include "controller/log_comparison.h"
 #include "controller/membership.h"
+#include "controller/operations.h"
 #include "metadata/checked_apply.h"
 #include "protocol/served_requests.h"
 #include "tests/fuzz/targets/input.h"
@@ -46,6 +48,9 @@ class FuzzedController {
     commit([&](Draft& draft) {
       handovers_.decide(draft, now_);
       comparison_.elect(draft, now_);
+      advance_operation(draft);
+      relieve_drained_leaders(draft);
+      unregister_retired(draft, [](NodeId /*broker*/) { return false; });
     });
   }
 
@@ -58,7 +63,9 @@ class FuzzedController {
     for (const PartitionRecord& record : draft.delta().partitions) check_partition(image_, record);
     const auto next = checked_apply(image_, draft.delta(), successor(image_.index()));
     INVARIANT(next, "brokers would refuse the controller's delta: {}", next.error().message);
-    INVARIANT(next->snapshot() == draft.image().snapshot(), "a delta is not what was decided");
+    Image decided = draft.image();
+    decided.apply({.events = draft.delta().events}, next->index());  // A draft previews no history.
+    INVARIANT(next->snapshot() == decided.snapshot(), "a delta is not what was decided");
     image_ = *next;
   }
 
@@ -168,6 +175,28 @@ Seeds call_seeds() {
           bounce + call_with(ElectLeadersRequest{})};
 }
 
+Seeds operator_seeds(const PartitionRecord& record) {
+  const NodeId leaver{3};
+  const std::vector<NodeId> kept{NodeId{1}, leaver};
+  const std::vector<NodeId> target{NodeId{2}, NodeId{1}};
+  const std::string shrink = call_with(
+      AlterPartitionReassignmentsRequest{.topics = {{"orders", {{0, kept}, {1, target}}}}});
+  const std::string decommission = call_with(StartOperationRequest{
+      {.kind = OperationKind::decommission, .broker = leaver, .most_at_once = 1},
+      {{record.id, kept, target}}});
+  const std::string rebalance =
+      call_with(StartOperationRequest{{.most_at_once = 1}, {{record.id, kept, target}}});
+  // The first to go is in no ISR or ELR, and returns alone.
+  const std::string outage = piece(1, "") + piece(2, "") + piece(3, "") + piece(1, "");
+  std::string forced = outage;
+  for (std::int32_t epoch = 1; epoch <= 3; ++epoch)
+    forced += call_with(ForceElectionRequest{record.id, LeaderEpoch{epoch}, NodeId{1}});
+  return {shrink + decommission + piece(3, ""),
+          shrink + rebalance + call_with(CancelOperationRequest{}), forced,
+          call_with(SetDrainedRequest{*record.leader, true}) + outage +
+              call_with(SetDrainedRequest{*record.leader, false})};
+}
+
 Seeds controller_seeds() {
   const Image& image = small_cluster();
   const PartitionRecord& record = image.partition(*image.find_topic("orders"), 0);
@@ -176,6 +205,7 @@ Seeds controller_seeds() {
   const BrokerEpoch epoch = image.find_broker(leader)->epoch;
   const IsrProposal shrink{record.id, record.epoch, {{leader, epoch}, {follower, epoch}}};
   Seeds seeds = call_seeds();
+  std::ranges::move(operator_seeds(record), std::back_inserter(seeds));
   seeds.insert(
       seeds.end(),
       {best_log_seed(record, Offset{10}), best_log_seed(record, Offset{INT64_MIN}),

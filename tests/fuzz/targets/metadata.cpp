@@ -2,6 +2,7 @@
 
 #include "config/topic_settings.h"
 #include "metadata/checked_apply.h"
+#include "metadata/operation.h"
 #include "tests/fuzz/targets/input.h"
 #include "tests/fuzz/targets/small_cluster.h"
 
@@ -16,6 +17,8 @@ void use_image(const Image& image) {
     for (std::int32_t index = 0; index < topic.partition_count; ++index, ++partitions)
       image.partition(topic, index);
   });
+  if (const OperationRecord* operation = running_operation(image))
+    moves_under_way(image, *operation);
   INVARIANT(partitions == image.partition_count(), "a partition belongs to no topic");
 }
 
@@ -42,7 +45,14 @@ Seeds metadata_seeds() {
   changed.settings = {{"retention.ms", "1000"}, {"compression.type", "lz4"}};
   const auto delta = [](const MetadataDelta& change) { return piece(0, text_of(encode(change))); };
   const std::string removal = delta({.removed_topics = {changed.id}});
-  return {piece(1, text_of(encode(whole))), delta({.topics = {changed}}),
+  const PartitionRecord& record = whole.partitions.front();
+  MetadataDelta operated{.cluster = whole.cluster,
+                         .events = {{.serial = 1, .partition = record.id, .old_isr = record.isr}},
+                         .planned_moves = {{{record.id, record.replicas, record.replicas}}}};
+  operated.cluster->operation = {.most_at_once = 1, .begun = 1};
+  return {delta(operated) + removal,
+          piece(1, text_of(encode(whole))),
+          delta({.topics = {changed}}),
           delta({.cluster = whole.cluster, .brokers = {whole.brokers.front()}}),
           delta({.partitions = {whole.partitions.front()}}),
           removal + removal + delta({.topics = whole.topics, .partitions = whole.partitions})};

@@ -1,5 +1,6 @@
 // A client's frame: the header, and then any served request at any version.
 
+#include "inspection/own_requests.h"
 #include "protocol/headers.h"
 #include "protocol/served_requests.h"
 #include "tests/fuzz/targets/input.h"
@@ -7,10 +8,16 @@
 namespace paceline::fuzz {
 namespace {
 
+template <typename Visit>
+void for_each_request(Visit visit) {
+  for_each_served_request(visit);
+  for_each_own_request(visit);
+}
+
 void run_request(std::string_view input) {
   Reader in(bytes_of(input));
   const RequestHeader header = read_request_header(in);
-  for_each_served_request([&]<typename Request>() {
+  for_each_request([&]<typename Request>() {
     const ApiInfo& api = Request::api;
     if (header.api_key != api.key || header.version < api.min_version ||
         header.version > api.max_version) {
@@ -29,12 +36,14 @@ void fill_arrays(Part& part) {
     fill_arrays(part.partitions.emplace_back());
   if constexpr (requires { part.resources.emplace_back(); })
     fill_arrays(part.resources.emplace_back());
+  if constexpr (requires { part.moves.emplace_back(); })
+    part.moves.push_back({.from = {NodeId{1}}, .to = {NodeId{2}}});
   if constexpr (requires { part.configs.emplace_back(); }) fill_arrays(part.configs.emplace_back());
 }
 
 Seeds request_seeds() {
   Seeds seeds;
-  for_each_served_request([&]<typename Request>() {
+  for_each_request([&]<typename Request>() {
     Request request;
     fill_arrays(request);
     for (auto version = Request::api.min_version; version <= Request::api.max_version; ++version) {
