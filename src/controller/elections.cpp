@@ -30,6 +30,7 @@ Refusable<> elect(Draft& draft, ElectionType type, const PartitionRecord* record
                   "The preferred replica is not in sync, or is damaged, stalled or drained.");
   }
   if (record->leader) return refuse(ErrorCode::election_not_needed, "The partition has a leader.");
+  change.remark("an operator asked for it");
   change.elect_unclean();
   if (change.commit()) return {};
   return refuse(ErrorCode::eligible_leaders_not_available, "None of the replicas is alive.");

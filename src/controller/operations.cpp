@@ -15,29 +15,47 @@ namespace {
 // Moves that only reorder replicas are over at once, and each restarts a partition's streams.
 constexpr std::int32_t most_begun_in_one_draft = 500;
 
+constexpr std::int64_t largest_move = std::int64_t{1} << 48;
+
 bool may_begin(const Image& image, const PlannedMove& move) {
   const PartitionRecord* record = image.find_partition(move.partition);
   return record != nullptr && !is_being_reassigned(*record) && record->replicas == move.from &&
          check_replicas(image, move.to);
 }
 
+Refusable<> check_terms(const Image& image, const OperationRecord& operation) {
+  constexpr ErrorCode code = ErrorCode::invalid_request;
+  if (operation.kind != (operation.broker ? OperationKind::decommission : OperationKind::rebalance))
+    return refuse(code, "An operation is a decommission of one broker, or a rebalance of none.");
+  if (operation.broker && image.find_broker(*operation.broker) == nullptr)
+    return refuse(ErrorCode::broker_id_not_registered, "Broker {} is not registered.",
+                  *operation.broker);
+  if (operation.most_at_once < 1) return refuse(code, "At least one move must run at a time.");
+  if (operation.bytes_per_second < 0) return refuse(code, "The rate is negative.");
+  return {};
+}
+
+Refusable<> check_move(const Image& image, const OperationRecord& operation,
+                       const PlannedMove& move) {
+  const auto refused = [&](std::string_view why) -> Refusable<> {
+    return refuse(ErrorCode::invalid_request, "The move of {} {}.", image.name_of(move.partition),
+                  why);
+  };
+  if (move.to.size() < move.from.size()) return refused("would lower its replication factor");
+  if (move.bytes < 0 || move.bytes > largest_move) return refused("has an impossible size");
+  if (operation.broker && contains(move.to, *operation.broker))
+    return refused("names the broker that is to be decommissioned");
+  return check_replicas(image, move.to);
+}
+
 Refusable<> check_plan(const Image& image, const StartOperationRequest& request) {
   const OperationRecord& operation = request.operation;
-  const bool names_broker = operation.broker && image.find_broker(*operation.broker) != nullptr;
-  const bool is_known = operation.kind == OperationKind::decommission
-                            ? names_broker
-                            : operation.kind == OperationKind::rebalance && !operation.broker;
-  if (!is_known || operation.most_at_once < 1 || operation.bytes_per_second < 0)
-    return refuse(ErrorCode::invalid_request,
-                  "The operation's kind, broker or limits are not valid.");
-
+  TRY(check_terms(image, operation));
   std::set<PartitionId> moved;
   for (const PlannedMove& move : request.moves) {
-    TRY(check_replicas(image, move.to));
-    if (!moved.insert(move.partition).second || move.to.size() < move.from.size() ||
-        move.bytes < 0 || move.bytes > (std::int64_t{1} << 48) ||
-        (operation.broker && contains(move.to, *operation.broker)))
-      return refuse(ErrorCode::invalid_request, "The move of {} is not valid.",
+    TRY(check_move(image, operation, move));
+    if (!moved.insert(move.partition).second)
+      return refuse(ErrorCode::invalid_request, "The plan moves {} twice.",
                     image.name_of(move.partition));
     if (!may_begin(image, move))
       return refuse(ErrorCode::reassignment_in_progress,

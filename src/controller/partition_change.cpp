@@ -2,6 +2,7 @@
 
 #include "base/marks.h"
 #include "base/ranges.h"
+#include "metadata/describe_change.h"
 #include "metadata/replica_condition.h"
 
 namespace paceline {
@@ -110,6 +111,8 @@ void PartitionChange::elect_unclean(NodeId winner) {
   // What the others hold is no longer the partition's history.
   next_.elr.clear();
   next_.last_known.clear();
+  // The new cause would hide why the last leader went.
+  if (current_.leader) remark_ = explain(next_.cause);
   next_.cause = ChangeCause::unclean_election;
 }
 

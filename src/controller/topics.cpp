@@ -109,7 +109,7 @@ Refusable<Placement> automatic_placement(const Image& image,
     factor = image.cluster_layers().size(setting);
     if (is_internal_topic(wanted.name) ||
         image.cluster_layers().lookup(setting).source == ConfigSource::built_in) {
-      factor = std::min(factor, image.broker_count());
+      factor = std::min(factor, image.broker_count() - image.cluster().retiring.size());
     }
   }
   return place_replicas(image, static_cast<std::size_t>(partition_count_of(image, wanted)), factor);

@@ -2,8 +2,6 @@
 
 #include "base/ranges.h"
 
-#include "base/ranges.h"
-
 namespace paceline {
 namespace {
 

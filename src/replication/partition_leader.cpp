@@ -116,8 +116,11 @@ void PartitionLeader::on_follower_attached(NodeId follower_id, BrokerEpoch proce
 void PartitionLeader::on_follower_progress(NodeId follower_id, LogProgress log, Instant now) {
   INVARIANT(log.end <= log_.end, "follower {} is ahead of its leader", follower_id);
   Follower& reporter = follower(follower_id);
-  if (log.end < log_.end && (!reporter.log || reporter.log->end < log.end))
-    reporter.lacks_since = ages_.time_of(log.end).value_or(reporter.lacks_since);
+  if (log.end < log_.end && (!reporter.log || reporter.log->end < log.end)) {
+    // The times of overdue records are not kept.
+    reporter.lacks_since =
+        ages_.time_of(log.end).value_or(std::min(reporter.lacks_since, now - lag_limit_));
+  }
   reporter.log = log;
   reporter.last_progress = now;
   if (safe_end(reporter) < reporter.chased_end) return;
@@ -221,7 +224,14 @@ std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, I
   if (leavers.empty()) return std::nullopt;
   IsrProposal proposal{.partition = record_.id, .partition_epoch = record_.epoch, .cause = cause};
   for (const NodeId id : without(record_.isr, leavers)) proposal.members.push_back({id});
-  for (const NodeId id : leavers) proposal.evidence.push_back(lag_of(id, now));
+  for (const NodeId id : leavers) {
+    Evidence& evidence = proposal.evidence.emplace_back(lag_of(id, now));
+    if (const Follower& leaver = follower(id); leaver.overdue_since) {
+      // It may hold every record, and be overdue only with flushing them.
+      evidence.records_behind = log_.end - safe_end(leaver);
+      evidence.behind_ms = std::max(evidence.behind_ms, to_millis(lag_limit_));
+    }
+  }
   return proposal;
 }
 

@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t bytes_per_digest = 4 * mib;
 
+// What this turn has staged is in no file yet, and no follower has heard of it.
+Offset written_end_of(const Log& log) { return log.end() - log.staged_records(); }
+
 Result<DigestLogResponse> read_digest(Disk& disk, const SegmentFiles& segment,
                                       const DigestLogRequest& request) {
   const LogSlice slice =
@@ -34,7 +37,7 @@ ReplicaStatus Inspector::status_of(const Replica& replica, bool with_epochs) con
                        .leads = replica.leadership() != nullptr,
                        .leader_epoch = replica.leader_epoch(),
                        .start = log.visible_start(),
-                       .end = log.end(),
+                       .end = written_end_of(log),
                        .high_watermark = replica.high_watermark(),
                        .rewritten_end = log.compaction().rewritten_end,
                        .bytes = static_cast<std::int64_t>(log.size())};
@@ -46,7 +49,7 @@ ReplicaStatus Inspector::status_of(const Replica& replica, bool with_epochs) con
     auto& follower =
         status.followers.emplace_back(ReplicaStatus::Follower{.id = id, .lag_ms = lag.behind_ms});
     if (lag.records_behind < 0) continue;
-    follower.end = log.end() - lag.records_behind;
+    follower.end = status.end - lag.records_behind;
     follower.lag_bytes = static_cast<std::int64_t>(log.approximate_size_from(*follower.end));
   }
   return status;
@@ -74,7 +77,7 @@ void Inspector::digest(const DigestLogRequest& request, Callback<DigestLogRespon
   if (replica == nullptr)
     return done({ErrorCode::not_leader_or_follower, "It has no open replica of the partition."});
   const Log& log = replica->log();
-  if (request.from < log.start() || request.from >= log.end())
+  if (request.from < log.start() || request.from >= written_end_of(log))
     return done({ErrorCode::offset_out_of_range,
                  fmt::format("Its log does not hold offset {}.", request.from)});
   context_.loop.compute(
