@@ -6,12 +6,18 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(absl REQUIRED)
+find_package(Boost 1.74 REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# Its CMake package would also demand the web server and HTTP client of its other parts.
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
+add_library(prometheus_core UNKNOWN IMPORTED)
+set_target_properties(prometheus_core PROPERTIES IMPORTED_LOCATION ${PROMETHEUS_CORE})
 
 # Earlier releases of cowsql/raft are unsafe, and later ones change who frees what.
 set(raft_prefixes $ENV{RAFT_ROOT} ${PROJECT_SOURCE_DIR}/build/deps/libraft/usr)

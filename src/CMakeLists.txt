@@ -12,11 +12,14 @@ paceline_layer(storage USES io replication LIBRARIES absl::flat_hash_map)
 paceline_layer(quorum USES storage LIBRARIES raft)
 paceline_layer(client USES io)
 paceline_layer(admin USES client controller inspection LIBRARIES nlohmann_json::nlohmann_json)
+paceline_layer(http USES admin LIBRARIES Boost::headers prometheus_core)
 paceline_layer(shard USES storage coordinator)
 paceline_layer(api USES shard)
 paceline_layer(node USES api controller quorum)
 paceline_layer(platform USES io LIBRARIES Threads::Threads spdlog::spdlog)
-paceline_layer(cli USES admin node platform LIBRARIES CLI11::CLI11)
+paceline_layer(cli USES http node platform LIBRARIES CLI11::CLI11)
+
+include(${PROJECT_SOURCE_DIR}/cmake/console.cmake)
 
 target_compile_definitions(paceline_base PUBLIC PACELINE_VERSION="${PROJECT_VERSION}")
 

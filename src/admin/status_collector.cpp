@@ -47,6 +47,15 @@ void StatusCollector::collect(Survey survey, Callback<Result<ClusterStatus>> don
 void StatusCollector::ask_brokers(const RoundPointer& round) {
   round->status.image = *image_;
   round->is_asking = true;
+  if (auto& named = round->survey.partition) {
+    if (const auto record = existing_partition(*image_, named->first, named->second)) {
+      // Brokers that were asked before the topic was known must be asked again.
+      round->survey.question.partitions.push_back((*record)->id);
+      for (const auto& [id, answer] : std::exchange(round->status.answers, {}))
+        round->asked.erase(id);
+      named.reset();
+    }
+  }
   image_->for_each_broker([&](const BrokerRecord& broker) {
     const NodeId id = broker.description.id;
     const auto address = round->status.address_of(id);

@@ -11,6 +11,8 @@ namespace paceline {
 
 struct Survey {
   InspectBrokerRequest question;
+  std::optional<std::pair<std::string, std::int32_t>>
+      partition;               // By name, to add to the question.
   std::optional<NodeId> only;  // Asks no other broker.
   bool quorum = false;
   Duration patience = 2s;  // For each broker.

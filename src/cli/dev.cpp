@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "cli/dev_supervisor.h"
+#include "http/json_post.h"
 #include "platform/linux_disk.h"
+#include "platform/terminal.h"
 
 namespace paceline {
 namespace {
@@ -35,7 +37,33 @@ Result<> run_command(EpollLoop& loop, const DevOptions& options) {
   TRY(check_ports_are_free(loop, plan));
 
   prepare_process_for_serving();  // A reader of our output that leaves must not end the cluster.
-  return DevSupervisor(loop, disk, std::move(plan)).run();
+  return DevSupervisor(loop, disk, std::move(plan), options.json).run();
+}
+
+Result<> run_command(EpollLoop& loop, const FaultOptions& options) {
+  // The file outlives its cluster, and by now the port may be another's.
+  LinuxDisk disk;
+  const auto address = read_text_file(console_address_file(options.data_dir));
+  if (!address || disk.lock(options.data_dir))
+    return failure("`paceline dev` is not running in {}; name its directory with --data-dir",
+                   quoted(options.data_dir));
+  const Endpoint console = TRY(Endpoint::parse(trim(*address)));
+
+  std::optional<JsonPost> post;
+  Result<Json> reply;
+  loop.post([&] {
+    post.emplace(loop, console, "/api/lab/fault",
+                 Json{{"broker", *options.node}, {"action", options.fault}},
+                 [&](Result<Json> answer) {
+                   reply = std::move(answer);
+                   loop.stop();
+                 });
+  });
+  loop.run();
+  if (!reply) return std::unexpected(reply.error());
+  write_output(options.json ? json_text(*reply) + "\n"
+                            : fmt::format("Node {}: {}.\n", *options.node, options.fault));
+  return {};
 }
 
 }  // namespace paceline

@@ -1,5 +1,6 @@
 #include "cli/dev_plan.h"
 
+#include "admin/wording.h"
 #include "base/ranges.h"
 #include "base/text.h"
 
@@ -19,16 +20,6 @@ std::string escape_for_properties(std::string_view text, std::string_view specia
     escaped += c;
   }
   return escaped;
-}
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_alphanumeric(c) || std::string_view{"/._-+"}.contains(c);
-  };
-  if (std::ranges::all_of(text, is_plain)) return std::string{text};
-  std::string word = "'";
-  for (const char c : printable(text)) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
 }
 
 }  // namespace
@@ -52,6 +43,11 @@ Result<DevPlan> DevPlan::make(const DevOptions& options, const std::string& data
   };
   DevPlan plan;
   plan.program_ = std::move(program);
+  plan.data_dir_ = data_dir;
+  // Past the last port this wraps to 0, which takes any that is free.
+  plan.console_ = endpoint(brokers + 1);
+  if (options.http_port) plan.console_.port = static_cast<std::uint16_t>(*options.http_port);
+  plan.may_move_console_ = !options.http_port;
   for (int id = 1; id <= brokers; ++id) {
     plan.nodes_.push_back(
         {NodeId{id}, false, endpoint(id - 1), fmt::format("{}/broker-{}", data_dir, id)});
@@ -104,12 +100,33 @@ std::string DevPlan::restart_command(const DevNode& node) const {
   return join(words, " ");
 }
 
-std::string DevPlan::welcome(const std::vector<int>& pids) const {
+std::string DevPlan::bootstrap_servers() const {
   std::vector<std::string> addresses;
+  for (const DevNode& node : nodes_) {
+    if (!node.is_controller) addresses.push_back(node.endpoint.to_string());
+  }
+  return join(addresses);
+}
+
+Json DevPlan::report(const std::vector<int>& pids, const Endpoint& console) const {
+  Json nodes = Json::array();
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    const DevNode& node = nodes_[i];
+    nodes.push_back({{"id", node.id},
+                     {"role", node.is_controller ? "controller" : "broker"},
+                     {"pid", pids[i]},
+                     {"port", node.endpoint.port},
+                     {"log", node.log_file()}});
+  }
+  return {{"bootstrap_servers", bootstrap_servers()},
+          {"console", fmt::format("http://{}/", console.to_string())},
+          {"nodes", std::move(nodes)}};
+}
+
+std::string DevPlan::welcome(const std::vector<int>& pids, const Endpoint& console) const {
   std::string table;
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const DevNode& node = nodes_[i];
-    if (!node.is_controller) addresses.push_back(node.endpoint.to_string());
     table += fmt::format("  {:<14}  pid {:<7}  port {:<5}  log {}\n", node.name(), pids[i],
                          node.endpoint.port, printable(node.log_file()));
   }
@@ -119,11 +136,16 @@ std::string DevPlan::welcome(const std::vector<int>& pids) const {
   bootstrap.servers={servers}
 
 {table}
+The console, with the replication lab, is at http://{console}/
+
 Try it:
   {program} topics --bootstrap-server {servers} --create --topic orders --partitions 6
   seq 10 | {program} produce --bootstrap-server {servers} --topic orders
   {program} consume --bootstrap-server {servers} --topic orders --from-beginning
   {program} topics --bootstrap-server {servers} --describe --topic orders
+
+Give a broker a fault (kill, stop, freeze, slow, resume or restart):
+  {program} dev freeze 2 --data-dir {data_dir}
 
 Kill a broker, and restart it in another terminal:
   kill -9 {pid}
@@ -131,7 +153,8 @@ Kill a broker, and restart it in another terminal:
 
 Ctrl-C stops the nodes listed above. The data is kept.
 )",
-      fmt::arg("servers", join(addresses)), fmt::arg("table", table),
+      fmt::arg("servers", bootstrap_servers()), fmt::arg("console", console.to_string()),
+      fmt::arg("data_dir", shell_word(data_dir_)), fmt::arg("table", table),
       fmt::arg("program", shell_word(program_)), fmt::arg("pid", pids.front()),
       fmt::arg("restart", restart_command(nodes_.front())));
 }

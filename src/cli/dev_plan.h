@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admin/json.h"
 #include "base/endpoint.h"
 #include "base/types.h"
 #include "cli/dev.h"
@@ -18,6 +19,10 @@ struct DevNode {
   std::string log_file() const { return directory + ".log"; }
 };
 
+inline std::string console_address_file(const std::string& data_dir) {
+  return data_dir + "/console.address";
+}
+
 // The ids, ports, files and settings of a `paceline dev` cluster. It does no I/O.
 class DevPlan {
  public:
@@ -29,17 +34,27 @@ class DevPlan {
   const std::vector<DevNode>& nodes() const { return nodes_; }
   std::size_t broker_count() const { return nodes_.size() - 1; }
 
+  const std::string& data_dir() const { return data_dir_; }
+  const Endpoint& console() const { return console_; }
+  bool may_move_console() const { return may_move_console_; }  // If its port is taken.
+
   std::string settings_of(const DevNode& node) const;
   std::vector<std::string> command_of(const DevNode& node) const;
 
   // For the user to paste into a shell.
   std::string restart_command(const DevNode& node) const;
-  std::string welcome(const std::vector<int>& pids) const;
+  // Both take the nodes' process ids, in order.
+  std::string welcome(const std::vector<int>& pids, const Endpoint& console) const;
+  Json report(const std::vector<int>& pids, const Endpoint& console) const;
 
  private:
+  std::string bootstrap_servers() const;
   std::vector<KeyValue> own_settings(const DevNode& node) const;
 
   std::string program_;
+  std::string data_dir_;
+  Endpoint console_;
+  bool may_move_console_ = false;
   std::vector<DevNode> nodes_;
   std::vector<KeyValue> overrides_;
 };

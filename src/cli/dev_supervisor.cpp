@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "admin/json.h"
 #include "base/text.h"
 #include "platform/terminal.h"
 
@@ -15,63 +16,46 @@ constexpr Duration slow_start = 10s;
 constexpr Duration stop_grace = 20s;
 constexpr Duration failed_start_grace = 2s;
 
-// What a node that gave up wrote last, without the program's name.
-std::optional<std::string> last_complaint(const File& log, std::uint64_t start) {
-  const std::uint64_t end = log.size().value_or(0);
-  if (end <= start) return std::nullopt;
-  const Bytes tail = Bytes::uninitialised(std::min<std::uint64_t>(end - start, 64 * kib));
-  if (!log.read(end - tail.size(), tail.writable())) return std::nullopt;
-  constexpr std::string_view prefix = "paceline: ";
-  std::optional<std::string> complaint;
-  for (const std::string& line : split_list(as_text(tail.view()), '\n')) {
-    if (line.starts_with(prefix)) complaint = line.substr(prefix.size());
-  }
-  return complaint;
-}
-
 }  // namespace
 
-DevSupervisor::DevSupervisor(EpollLoop& loop, Disk& disk, DevPlan plan)
+DevSupervisor::DevSupervisor(EpollLoop& loop, Disk& disk, DevPlan plan, bool prints_json)
     : loop_(loop),
       disk_(disk),
       plan_(std::move(plan)),
+      prints_json_(prints_json),
       signals_(loop, {SIGINT, SIGTERM, SIGCHLD}, [this](int signal) { on_signal(signal); }),
       probes_(std::in_place, loop, ClientOptions{}),
       next_probe_(loop, [this] { probe_brokers(); }),
       slow_start_(loop,
                   [this] {
-                    const DevNode& node = plan_.nodes()[brokers_ready_];
+                    const DevNode& node = plan_.nodes()[brokers_ready_ % plan_.broker_count()];
                     write_complaint(
                         fmt::format("still waiting for {}; see {}", node.name(), node.log_file()));
                   }),
-      stop_deadline_(loop, [this] { kill_stragglers(); }) {}
+      stop_deadline_(loop, [this] { kill_stragglers(); }),
+      lab_(loop, members_, [this] { return phase_ == Phase::running; }) {
+  for (const DevNode& node : plan_.nodes()) members_.emplace_back(loop, disk, plan_, node);
+}
 
 Result<> DevSupervisor::run() {
+  console_ = TRY(lab_.listen(plan_.console(), plan_.may_move_console()));
+  const std::string address = console_.to_string() + "\n";
+  const ByteView content = as_bytes(address);
+  const auto file = TRY(disk_.open(console_address_file(plan_.data_dir()), OpenMode::emptied));
+  TRY(file->write(0, {&content, 1}));
+
   // The controller goes first, since the brokers can do nothing without it.
-  TRY(launch(plan_.nodes().back()));
-  for (std::size_t i = 0; i < plan_.broker_count(); ++i) TRY(launch(plan_.nodes()[i]));
+  TRY(members_.back().launch());
+  for (std::size_t i = 0; i < plan_.broker_count(); ++i) TRY(members_[i].launch());
   next_probe_.arm(probe_interval);
   slow_start_.arm(slow_start);
   loop_.run();
   return outcome_;
 }
 
-Result<> DevSupervisor::launch(const DevNode& node) {
-  const std::string settings = plan_.settings_of(node);
-  const ByteView content = as_bytes(settings);
-  const auto file = TRY(disk_.open(node.settings_file(), OpenMode::emptied));
-  TRY(file->write(0, {&content, 1}));
-
-  auto log = TRY(disk_.open(node.log_file(), OpenMode::or_create));
-  const std::uint64_t log_start = TRY(log->size());
-  ChildProcess process = TRY(ChildProcess::start(plan_.command_of(node), node.log_file()));
-  members_.push_back({node, std::move(process), std::move(log), log_start});
-  return {};
-}
-
 // Asks each broker in turn, until it knows of all the others.
 void DevSupervisor::probe_brokers() {
-  if (brokers_ready_ == plan_.broker_count()) return announce();
+  if (brokers_ready_ == plan_.broker_count()) return brief_lab();
   MetadataRequest request;
   request.topics.emplace();
   probes_->to(plan_.nodes()[brokers_ready_].endpoint)
@@ -80,6 +64,16 @@ void DevSupervisor::probe_brokers() {
         ++brokers_ready_;
         probe_brokers();
       });
+}
+
+void DevSupervisor::brief_lab() {
+  probes_->to(plan_.nodes().front().endpoint)
+      .send(StatusCollector::request_for_image(), 2s,
+            [this](const Answered<InspectBrokerResponse>& answer) {
+              if (!answer) return next_probe_.arm(probe_interval);
+              Result<> learned = lab_.learn_from(*answer);
+              learned ? announce() : begin_stop(std::move(learned));
+            });
 }
 
 bool DevSupervisor::lists_every_broker(const MetadataResponse& metadata) const {
@@ -97,9 +91,9 @@ void DevSupervisor::announce() {
   slow_start_.cancel();
   std::vector<int> pids;
   pids.reserve(members_.size());
-  for (const Member& member : members_) pids.push_back(member.process.pid());
-  std::ranges::rotate(pids, pids.begin() + 1);  // The plan has the controller last.
-  write_output(plan_.welcome(pids));
+  for (const DevMember& member : members_) pids.push_back(member.pid());
+  write_output(prints_json_ ? json_text(plan_.report(pids, console_)) + "\n"
+                            : plan_.welcome(pids, console_));
   if (auto flushed = flush_output(); !flushed) begin_stop(std::move(flushed));
 }
 
@@ -110,23 +104,26 @@ void DevSupervisor::on_signal(int signal) {
     if (signal == SIGINT && loop_.now() > stop_began_ + 500ms) kill_stragglers();
     return;
   }
-  for (Member& member : members_) {
-    if (const auto how = member.process.reap()) on_death(member, *how);
+  for (DevMember& member : members_) {
+    if (const auto death = member.reap()) on_death(member, *death);
   }
-  const auto is_running = [](const Member& member) { return member.process.running(); };
+  const auto is_running = [](const DevMember& member) { return member.running(); };
   if (phase_ == Phase::running && std::ranges::none_of(members_, is_running)) {
     begin_stop(failure("every node that dev started has ended"));
   }
   continue_stop();
 }
 
-void DevSupervisor::on_death(const Member& member, const std::string& how) {
-  const DevNode& node = member.node;
+void DevSupervisor::on_death(DevMember& member, const DevMember::Death& death) {
+  const DevNode& node = member.node();
+  const auto& [how, complaint, wants_restart] = death;
   if (phase_ > Phase::running) return;
-  const auto complaint = last_complaint(*member.log, member.log_start);
-  if (phase_ == Phase::running) {
-    write_complaint(fmt::format("{} (pid {}) {}{}; restart it with: {}", node.name(),
-                                member.process.pid(), how, complaint ? ": " + *complaint : "",
+  if (wants_restart) {
+    if (const Result<> launched = member.launch(); !launched)
+      write_complaint(launched.error().message);
+  } else if (phase_ == Phase::running) {
+    write_complaint(fmt::format("{} (pid {}) {}{}; restart it with: {}", node.name(), member.pid(),
+                                how, complaint ? ": " + *complaint : "",
                                 plan_.restart_command(node)));
   } else if (complaint) {
     begin_stop(failure("{} ({} did not start)", *complaint, node.name()));
@@ -148,20 +145,19 @@ void DevSupervisor::begin_stop(Result<> outcome) {
 
 void DevSupervisor::stop_nodes(Phase phase) {
   phase_ = phase;
-  for (const Member& member : members_) {
-    if (is_being_stopped(member)) member.process.ask_to_stop();
+  for (DevMember& member : members_) {
+    if (is_being_stopped(member)) member.end(Fault::Kind::stop);
   }
   stop_deadline_.arm(outcome_ ? stop_grace : failed_start_grace);
 }
 
-bool DevSupervisor::is_being_stopped(const Member& member) const {
-  return member.process.running() &&
-         phase_ ==
-             (member.node.is_controller ? Phase::stopping_controller : Phase::stopping_brokers);
+bool DevSupervisor::is_being_stopped(const DevMember& member) const {
+  return member.running() && phase_ == (member.node().is_controller ? Phase::stopping_controller
+                                                                    : Phase::stopping_brokers);
 }
 
 void DevSupervisor::continue_stop() {
-  const auto awaited = [this](const Member& member) { return is_being_stopped(member); };
+  const auto awaited = [this](const DevMember& member) { return is_being_stopped(member); };
   if (phase_ == Phase::stopping_brokers && std::ranges::none_of(members_, awaited)) {
     stop_nodes(Phase::stopping_controller);
   }
@@ -169,10 +165,10 @@ void DevSupervisor::continue_stop() {
 }
 
 void DevSupervisor::kill_stragglers() {
-  for (const Member& member : members_) {
+  for (DevMember& member : members_) {
     if (!is_being_stopped(member)) continue;
-    if (outcome_) write_complaint(member.node.name() + " has not stopped; killing it");
-    member.process.kill();
+    if (outcome_) write_complaint(member.node().name() + " has not stopped; killing it");
+    member.end(Fault::Kind::kill);
   }
 }
 

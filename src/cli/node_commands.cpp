@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/dev.h"
+#include "cli/dev_member.h"
 #include "cli/serve.h"
 
 namespace paceline {
@@ -14,6 +15,17 @@ void declare_serve(const Declarer& program) {
   add.text("FILE", "", options.file,
            "A Kafka server.properties file; without one, a one-node cluster on 127.0.0.1:9092");
   add.repeated("--override", "KEY=VALUE", options.overrides, "Replace a setting of the file");
+  add.flag("--json", options.json, "Write the log as one JSON object per line");
+}
+
+void declare_fault(const Declarer& dev, const Fault& fault) {
+  const Declarer add = dev.command(fault.name, fault.summary, "2");
+  auto& options = add.runs<FaultOptions>();
+  options.fault = fault.name;
+  add.number("NODE", options.node, 1, "A broker's id, or 100 for the controller").required();
+  add.text("--data-dir", "DIR", options.data_dir,
+           "That of the running `paceline dev` (default ./paceline-data)");
+  add.json(options.json);
 }
 
 void declare_dev(const Declarer& program) {
@@ -26,6 +38,11 @@ void declare_dev(const Declarer& program) {
   add.text("--data-dir", "DIR", options.data_dir,
            "For data, settings and logs, kept between runs (default ./paceline-data)");
   add.repeated("--override", "KEY=VALUE", options.overrides, "A setting for every node");
+  add.number("--http-port", options.http_port, 0,
+             "The console's port (default: the one after the nodes'); 0 takes any that is free",
+             65535);
+  add.flag("--json", options.json, "Describe the cluster in JSON once it is ready");
+  for (const Fault& fault : all_faults) declare_fault(add, fault);
 }
 
 }  // namespace

@@ -3,7 +3,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include <future>
 #include "base/text.h"
+#include "cli/json_logger.h"
+#include "cli/node_http.h"
 #include "node/node.h"
 #include "platform/console_logger.h"
 #include "platform/linux_disk.h"
@@ -28,10 +31,18 @@ std::size_t shard_count(const NodeSettings& settings) {
   return configured > 0 ? configured : std::max<std::size_t>(usable_cores() - 1, 1);
 }
 
+Result<> listen_for_http(Loop& loop, NodeHttp& http, const Endpoint& endpoint) {
+  const auto listening = std::make_shared<std::promise<Result<>>>();
+  loop.post([&, listening] { listening->set_value(http.listen(endpoint)); });
+  if (const Result<> outcome = listening->get_future().get(); !outcome)
+    return failure("http.listener: {}", outcome.error().message);
+  return {};
+}
+
 }  // namespace
 
 Result<NodeSettings> load_settings(const ServeOptions& options) {
-  const auto& [file, overrides] = options;
+  const auto& [file, overrides, json] = options;
   Properties given;
   if (file) {
     auto parsed = parse_properties(TRY(read_text_file(*file)));
@@ -55,7 +66,9 @@ Result<> run_command(EpollLoop& control, const ServeOptions& options) {
   const SignalWatcher signals(control, {SIGTERM, SIGINT}, [&](int /*signal*/) { node->stop(); });
 
   LinuxDisk disk;
-  const auto logger = make_console_logger(fmt::format("node {}", settings.id));
+  const std::unique_ptr<Logger> logger =
+      options.json ? std::make_unique<JsonLogger>(settings.id)
+                   : make_console_logger(fmt::format("node {}", settings.id));
   Machine machine{.control = control,
                   .disk = disk,
                   .logger = *logger,
@@ -70,6 +83,14 @@ Result<> run_command(EpollLoop& control, const ServeOptions& options) {
     machine.shards.push_back(&threads.back()->loop());
   }
 
+  std::optional<NodeHttp> http;
+  if (settings.http_listener) {
+    Loop& loop = threads.emplace_back(std::make_unique<LoopThread>("http", 2))->loop();
+    http.emplace(loop, control, settings, [&node] { return node->metadata(); });
+    if (const Result<> listening = listen_for_http(loop, *http, *settings.http_listener);
+        !listening)
+      exit_now(report(listening));
+  }
   node.emplace(std::move(machine), std::move(settings));
   if (const Result<> started = node->start(); !started) exit_now(report(started));
   control.run();

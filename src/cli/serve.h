@@ -12,6 +12,7 @@ class EpollLoop;
 struct ServeOptions {
   std::optional<std::string> file;
   std::vector<std::string> overrides;  // Each is "key=value".
+  bool json = false;
 };
 
 Result<NodeSettings> load_settings(const ServeOptions& options);

@@ -164,6 +164,14 @@ Result<> parse_directories(NodeSettings& node) {
   return {};
 }
 
+Result<> parse_http_listener(NodeSettings& node) {
+  const std::string_view text = node.layers().text("http.listener");
+  if (text.empty()) return {};
+  node.http_listener = TRY(parse_endpoint("http.listener", text));
+  if (node.http_listener->host.empty()) node.http_listener->host = "127.0.0.1";
+  return {};
+}
+
 Result<> check_group_timeouts(const SettingLayers& layers) {
   if (layers.number("group.min.session.timeout.ms") > layers.number("group.max.session.timeout.ms"))
     return failure("group.min.session.timeout.ms is above group.max.session.timeout.ms");
@@ -189,6 +197,7 @@ Result<NodeSettings> parse_node_settings(const Properties& given) {
   TRY(parse_voters(node));
   TRY(parse_listeners(node));
   TRY(parse_directories(node));
+  TRY(parse_http_listener(node));
   return node;
 }
 

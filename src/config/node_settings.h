@@ -33,6 +33,7 @@ struct NodeSettings {
   std::vector<VoterAddress> voters;  // Empty for a cluster of one.
   std::vector<std::string> log_directories;
   std::string metadata_directory;
+  std::optional<Endpoint> http_listener;
   SortedSettings file;
 
   SettingLayers layers() const { return {.file = &file.effective}; }

@@ -62,6 +62,16 @@ constexpr Setting table[] = {
      .meaning = "Threads that own partitions and connections. 0 means one fewer than the usable "
                 "cores, and at least one."},
 
+    // The console, the metrics and the health checks
+    {.name = "http.listener",
+     .type = string,
+     .meaning =
+         "`HOST:PORT` for the console, `/metrics` and health checks; `:PORT` means loopback. "
+         "Empty turns them off."},
+    {.name = "http.allowed.hosts",
+     .type = list,
+     .meaning = "Further names by which `http.listener` may be called, such as a proxy's."},
+
     // Membership and elections
     {.name = "broker.heartbeat.interval.ms",
      .type = int32,

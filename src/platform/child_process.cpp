@@ -93,6 +93,14 @@ void ChildProcess::kill() const {
   if (running_) ::kill(pid_, SIGKILL);
 }
 
+void ChildProcess::freeze() const {
+  if (running_) ::kill(pid_, SIGSTOP);
+}
+
+void ChildProcess::thaw() const {
+  if (running_) ::kill(pid_, SIGCONT);
+}
+
 std::optional<std::string> ChildProcess::reap() {
   int status = 0;
   if (!running_ || ::waitpid(pid_, &status, WNOHANG) != pid_) return std::nullopt;

@@ -29,6 +29,8 @@ class ChildProcess {
 
   void ask_to_stop() const;
   void kill() const;
+  void freeze() const;
+  void thaw() const;
 
   // For after SIGCHLD. Says once how the process ended, such as "exited with status 1".
   std::optional<std::string> reap();

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "base/result.h"
+#include "http/message.h"
+#include "http/query.h"
+
+namespace paceline {
+
+// Checks where a request comes from, and hands it to the route for its path.
+class Router {
+ public:
+  // A route that fails has not responded, and the failure is the caller's mistake.
+  using Get = std::function<Result<>(const Query&, Respond&)>;
+  using Post = std::function<Result<>(const Json&, Respond&)>;
+
+  // The names by which this server may be called, beside IP addresses and localhost.
+  explicit Router(const std::vector<std::string>& hosts);
+
+  void get(const std::string& path, Get route) { gets_[path] = std::move(route); }
+  void post(const std::string& path, Post route) { posts_[path] = std::move(route); }
+
+  void handle(const HttpRequest& request, Respond respond) const;
+
+ private:
+  Result<> dispatch(const HttpRequest& request, Respond& respond) const;
+
+  std::vector<std::string> hosts_;
+  std::map<std::string, Get> gets_;
+  std::map<std::string, Post> posts_;
+};
+
+}  // namespace paceline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "http/message.h"
+#include "io/loop.h"
+
+namespace paceline {
+
+// Serves a bounded number of connections, one request of each at a time.
+class HttpServer {
+ public:
+  // It must respond exactly once, and may do so at once.
+  using Handler = std::function<void(const HttpRequest&, Respond)>;
+
+  HttpServer(Loop& loop, Handler handler);
+  ~HttpServer();
+
+  Result<> listen(const Endpoint& endpoint);
+  std::uint16_t port() const { return listener_->port(); }
+
+ private:
+  class Connection;
+
+  void accept(std::unique_ptr<Socket> socket);
+  std::size_t unsent_bytes() const;
+
+  Loop& loop_;
+  Handler handler_;
+  std::unique_ptr<Listener> listener_;
+  std::map<std::uint64_t, std::unique_ptr<Connection>> connections_;  // The oldest first.
+  std::uint64_t accepted_ = 0;
+};
+
+}  // namespace paceline
