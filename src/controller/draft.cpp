@@ -40,6 +40,9 @@ void Draft::remove_topic(Uuid id) {
 }
 
 void Draft::remove_broker(NodeId id) {
+  // Removals are applied first, so an earlier record of this draft would bring it back.
+  std::erase_if(delta_.brokers,
+                [&](const BrokerRecord& broker) { return broker.description.id == id; });
   delta_.removed_brokers.push_back(id);
   preview({.removed_brokers = {id}});
 }
