@@ -92,8 +92,9 @@ Balancer::Balancer(const Image& image, const PartitionSizes& sizes,
   // A partition that is empty today will not stay so.
   std::int64_t total = 0;
   for (const auto& [id, bytes] : sizes) total += bytes;
+  const auto partitions = static_cast<std::int64_t>(image.partition_count());
   const auto base_weight =
-      std::max<std::int64_t>(mib, total / 4 / std::max<std::int64_t>(std::ssize(sizes), 1));
+      std::max<std::int64_t>(mib, total / 4 / std::max<std::int64_t>(partitions, 1));
 
   image.for_each_partition([&](const PartitionRecord& record) {
     const std::int64_t* size = find_in(sizes, record.id);

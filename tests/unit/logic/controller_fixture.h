@@ -40,6 +40,14 @@ class ControlledCluster {
     unfence(request.broker.id);
   }
   void start(NodeId id) { start(new_process(id)); }
+  // Brokers from 1 up, one for each letter, which names its rack.
+  void start_in_racks(std::string_view racks) {
+    for (NodeId id = b1; const char rack : racks) {
+      Register request = new_process(std::exchange(id, successor(id)));
+      request.broker.rack = std::string{rack};
+      start(request);
+    }
+  }
   void fence(NodeId id) { set_state(id, BrokerState::fenced, ChangeCause::broker_died); }
   void unfence(NodeId id) { set_state(id, BrokerState::active, ChangeCause::broker_returned); }
   BrokerEpoch epoch_of(NodeId id) const { return image.find_broker(id)->epoch; }

@@ -10,14 +10,6 @@ namespace {
 struct ReplicaPlacement : testing::Test, ControlledCluster {
   using Counts = std::map<NodeId, int>;
 
-  // Brokers from 1 up, one for each letter, which names its rack.
-  void start_in_racks(std::string_view racks) {
-    for (NodeId id = b1; const char rack : racks) {
-      Register request = new_process(std::exchange(id, successor(id)));
-      request.broker.rack = std::string{rack};
-      start(request);
-    }
-  }
   static Counts count(const Placement& placement, std::size_t first_replicas) {
     Counts counts;
     for (const Nodes& replicas : placement) {
@@ -84,6 +76,22 @@ TEST_F(ReplicaPlacement, NeedsEnoughBrokersAndOneThatIsAlive) {
   EXPECT_EQ(code_of(place_replicas(image, 1, 2)), ErrorCode::invalid_replication_factor);
   fence(b1);
   EXPECT_EQ(code_of(place_replicas(image, 1, 1)), ErrorCode::invalid_replication_factor);
+}
+
+TEST_F(ReplicaPlacement, ADrainedBrokerComesLastAndARetiringOneNotAtAll) {
+  start_in_racks("aaa");
+  commit([&](Draft& draft) {
+    ClusterRecord cluster = image.cluster();
+    cluster.drained = {b1};
+    cluster.retiring = {b2};
+    draft.put(cluster);
+  });
+  EXPECT_THAT(must(place_replicas(image, 6, 2)), testing::Each(Nodes{b3, b1}));
+  EXPECT_THAT(complaint_of(place_replicas(image, 1, 3)), HasSubstr("decommissioned"));
+
+  commit([&](Draft& draft) { decide(draft, CreateTopicsRequest{.topics = {{"t", 1, -1}}}); });
+  ASSERT_NE(image.find_topic("t"), nullptr) << "the default factor fits the brokers that stay";
+  EXPECT_EQ(image.partition(*image.find_topic("t"), 0).replicas, (Nodes{b3, b1}));
 }
 
 TEST_F(ReplicaPlacement, AUsersOwnAssignmentIsChecked) {
