@@ -26,6 +26,15 @@ std::vector<SegmentFile> segments_in(const Inode& directory, Layer layer) {
   return segments;
 }
 
+bool is_marked_for_expiry(const Inode& directory) {
+  std::optional<Offset> first;
+  for (const auto& [name, inode] : directory.entries_in(Layer::cache)) {
+    if (const auto marker = offset_named(name, ".start")) return first && first < marker;
+    if (!first) first = offset_named(name, ".log");
+  }
+  return false;
+}
+
 std::optional<PlacedBatch> sound_batch_at(std::string_view segment, std::size_t position) {
   const ByteView rest = as_bytes(segment.substr(std::min(position, segment.size())));
   const auto header = BatchHeader::parse(rest);

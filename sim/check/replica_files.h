@@ -23,6 +23,9 @@ std::optional<Offset> offset_named(std::string_view name, std::string_view suffi
 // Oldest first.
 std::vector<SegmentFile> segments_in(const Inode& directory, Layer layer = Layer::cache);
 
+// Whether the start marker has passed the first segment.
+bool is_marked_for_expiry(const Inode& directory);
+
 struct PlacedBatch {
   std::size_t position = 0;
   BatchHeader header;

@@ -134,6 +134,25 @@ void Ambushes::lone_tail() {
   });
 }
 
+void Ambushes::expiry(TopicWorkload& topic) {
+  if (!topic.plan().retention_bytes) return;
+  const auto find_expiring = [&cluster = context_.cluster, &topic]() -> SimNode* {
+    const Topic* known = cluster.metadata().find_topic(topic.plan().name);
+    if (known == nullptr) return nullptr;
+    for (const NodeId id : cluster.metadata().partition(*known, 0).replicas) {
+      const auto path = cluster.find_replica(id, {known->id, 0});
+      if (path && is_marked_for_expiry(*cluster.node(id).host().disk().inspect(*path)))
+        return &cluster.node(id);
+    }
+    return nullptr;
+  };
+  context_.when([=] { return find_expiring() != nullptr; },
+                [=, this, &topic] {
+                  keep_down(*find_expiring(), random_.duration(100ms, 1s));
+                  topic.lift_retention();
+                });
+}
+
 void Ambushes::slow_follower() {
   const auto partition = context_.any_replicated_partition();
   if (!partition) return;

@@ -20,6 +20,9 @@ class Ambushes {
   void new_leader();
   // Commits metadata on a bare majority, wipes one of those, and takes the others away.
   void voter();
+  // Kills a broker that is about to delete a segment, and lifts the retention meanwhile.
+  void expiry(TopicWorkload& topic);
+
   // Rots the flushed tail that only a leader has, and makes that leader the only choice.
   void lone_tail();
   // Makes an in-sync follower reconnect so slowly that what it lacks goes cold and falls overdue.

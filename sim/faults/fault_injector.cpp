@@ -26,6 +26,11 @@ void FaultInjector::heal() {
   }
 }
 
+void FaultInjector::wind_down() {
+  if (!context_.cluster.metadata().cluster_settings().empty()) admin_.set_throttle(std::nullopt);
+  operations_.wind_down();
+}
+
 void FaultInjector::plan_next_fault() {
   Random& random = context_.random;
   const FaultPlan& plan = context_.stage.plan.faults;
@@ -106,6 +111,8 @@ void FaultInjector::inject(Fault fault) {
       return ambushes_.new_leader();
     case Fault::ambush_voter:
       return ambushes_.voter();
+    case Fault::ambush_expiry:
+      return ambushes_.expiry(topic);
     case Fault::flood:
       return topic.flood_with_producers();
     case Fault::change_min_isr:
@@ -124,6 +131,14 @@ void FaultInjector::inject(Fault fault) {
       return moves_.throttle();
     case Fault::delete_records:
       return topic.delete_records();
+    case Fault::drain:
+      return operations_.drain();
+    case Fault::rebalance:
+      return operations_.rebalance();
+    case Fault::decommission:
+      return operations_.decommission();
+    case Fault::force_election:
+      return operations_.force_election();
     case Fault::count:
       return;
   }

@@ -3,6 +3,7 @@
 #include "sim/faults/ambushes.h"
 #include "sim/faults/disk_faults.h"
 #include "sim/faults/moves.h"
+#include "sim/faults/operations.h"
 #include "sim/faults/rot.h"
 
 namespace paceline::sim {
@@ -17,6 +18,8 @@ class FaultInjector {
 
   // Ends every fault, and injects no more.
   void heal();
+  // Called every so often after that, since a request may come late or be lost.
+  void wind_down();
 
  private:
   void plan_next_fault();
@@ -30,6 +33,7 @@ class FaultInjector {
   NodeFaults nodes_{context_, limit_};
   NetworkFaults network_{context_};
   Moves moves_{context_, admin_};
+  Operations operations_{context_, admin_, nodes_};
   DiskFaults disks_{context_, limit_, nodes_};
   Rot rot_{context_, limit_, nodes_};
   Ambushes ambushes_{context_, nodes_, network_, rot_};

@@ -28,6 +28,11 @@ void Admin::ask(const std::string& what, Request request, ErrorOf error_of) {
   });
 }
 
+template <typename Request>
+void Admin::ask(const std::string& what, Request request) {
+  ask(what, std::move(request), [](const auto& response) { return response.error; });
+}
+
 void Admin::create_topic(const TopicPlan& topic) {
   CreateTopicsRequest request{.timeout_ms = request_timeout_ms};
   request.topics.push_back({.name = topic.name,
@@ -59,12 +64,13 @@ void Admin::set_min_isr(const std::string& topic, std::int32_t min_isr) {
 
 void Admin::elect_preferred_leaders() {
   ask("elect preferred leaders",
-      ElectLeadersRequest{.type = ElectionType::preferred, .timeout_ms = request_timeout_ms},
-      [](const auto& response) { return response.error; });
+      ElectLeadersRequest{.type = ElectionType::preferred, .timeout_ms = request_timeout_ms});
 }
 
 void Admin::reassign(const std::string& topic, std::int32_t index,
                      const std::optional<std::vector<NodeId>>& target) {
+  std::set<std::size_t>& factors = requests_.reassignments[fmt::format("{}-{}", topic, index)];
+  if (target) factors.insert(target->size());
   AlterPartitionReassignmentsRequest request{.timeout_ms = request_timeout_ms};
   request.topics.push_back({topic, {{index, target}}});
   ask(target ? fmt::format("move {}-{} to [{}]", topic, index, join(*target))
@@ -92,6 +98,40 @@ void Admin::delete_records(const std::string& topic, std::int32_t index, Offset 
                                .timeout_ms = request_timeout_ms};
   ask(fmt::format("delete {}-{} below {}", topic, index, below), std::move(request),
       [](const auto& response) { return response.topics.at(0).partitions.at(0).error; });
+}
+
+void Admin::lift_retention(const std::string& topic) {
+  IncrementalAlterConfigsRequest request;
+  request.resources.push_back({.type = ResourceType::topic, .name = topic});
+  for (const char* name : {"retention.bytes", "retention.ms"})
+    request.resources.back().configs.push_back({name, ConfigOperation::set, "-1"});
+  ask("lift the retention of " + topic, std::move(request),
+      [](const auto& response) { return response.resources.at(0).error; });
+}
+
+void Admin::set_drained(NodeId broker, bool drained) {
+  if (!drained) requests_.reprieved.insert(broker);
+  ask(fmt::format("{} broker {}", drained ? "drain" : "undrain", broker),
+      SetDrainedRequest{broker, drained});
+}
+
+void Admin::start_operation(StartOperationRequest request) {
+  const auto& broker = request.operation.broker;
+  const std::string what =
+      fmt::format("{} in {} moves", broker ? fmt::format("decommission {}", *broker) : "rebalance",
+                  request.moves.size());
+  ask(what, std::move(request));
+}
+
+void Admin::cancel_operation(const OperationRecord& operation) {
+  if (operation.broker) requests_.reprieved.insert(*operation.broker);
+  const Timestamp started_at = operation.started_at;
+  ask(fmt::format("cancel the operation of {}", started_at), CancelOperationRequest{started_at});
+}
+
+void Admin::force_election(const std::string& name, const ForceElectionRequest& request) {
+  requests_.accepts_loss = true;
+  ask(fmt::format("force broker {} to lead {}", request.broker, name), request);
 }
 
 }  // namespace paceline::sim

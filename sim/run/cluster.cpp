@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "protocol/writer.h"
+#include "sim/check/history_check.h"
 
 namespace paceline::sim {
 
@@ -24,7 +25,7 @@ void Cluster::observe() {
 
 void Cluster::observe(NodeId id, Image image) {
   if (std::exchange(last_observed_[id], image.index()) == image.index()) return;
-  stage_.timeline.require(history_.on_seen(id, image.index(), encode(image.snapshot()).view()));
+  check_copy(id, image.index(), encode(image.snapshot()).view());
   if (image.index() > newest_.index()) adopt(std::move(image));
 }
 
@@ -40,7 +41,20 @@ void Cluster::adopt(Image image) {
                                       image.name_of(now.id), now.leader_epoch, image.index()));
     }
   });
+  const auto limit = [&](const std::string& name) {
+    return stage_.plan.shared_settings.contains(name) ? stage_.plan.shared_millis(name) : 0s;
+  };
+  const auto has_run_throughout = [&](NodeId id) {
+    return node(id).is_serving() && node(id).is_active_in(newest_);
+  };
+  stage_.timeline.require(check_history_between(
+      newest_, image,
+      {limit("replica.lag.time.max.ms"), limit("broker.session.timeout.ms"), has_run_throughout}));
   newest_ = std::move(image);
+}
+
+void Cluster::check_copy(NodeId id, MetadataIndex index, ByteView encoded_image) {
+  stage_.timeline.require(history_.on_seen(id, index, encoded_image));
 }
 
 bool Cluster::brokers_agree_on(const Topic& topic) const {
@@ -91,8 +105,10 @@ Result<LogContents> Cluster::read_partition(const PartitionRecord& partition) {
   // Rot cannot be repaired from a peer that no longer retains the batch.
   Offset retained_by_all{};
   for (const NodeId id : partition.replicas) {
-    const auto segments =
-        segments_in(*node(id).host().disk().inspect(TRY(find_replica(id, partition.id))));
+    const Inode& directory = *node(id).host().disk().inspect(TRY(find_replica(id, partition.id)));
+    if (is_marked_for_expiry(directory))
+      return failure("node {} would take the loss of its first segment for retention", id);
+    const auto segments = segments_in(directory);
     if (!segments.empty()) retained_by_all = std::max(retained_by_all, segments.front().base);
   }
   std::vector<StoredLog> replicas;

@@ -18,6 +18,8 @@ class Cluster {
 
   // Looks at every node's metadata, and checks what has not been seen before.
   void observe();
+  // It must be what every other node held at that index.
+  void check_copy(NodeId id, MetadataIndex index, ByteView encoded_image);
 
   // The newest that any node has been seen to hold.
   const Image& metadata() const { return newest_; }

@@ -28,6 +28,7 @@ std::vector<NodePlan> draw_nodes(Random& random, std::int32_t brokers) {
   const std::int32_t controllers = one_of(random, {1, 1, 3, 3, 3, 5});
   const bool combined = random.one_in(2);
   const std::int32_t count = combined ? std::max(brokers, controllers) : brokers + controllers;
+  const std::int32_t racks = one_of(random, {0, 0, 2, 3});
   std::vector<NodePlan> nodes;
   for (std::int32_t id = 1; id <= count; ++id) {
     NodePlan& node = nodes.emplace_back(NodeId{id}, id <= brokers, id > count - controllers);
@@ -35,6 +36,7 @@ std::vector<NodePlan> draw_nodes(Random& random, std::int32_t brokers) {
     node.shards = random.between<std::size_t>(1, 3);
     node.log_directory_count = one_of<std::size_t>(random, {1, 1, 2, 3});
     node.has_metadata_volume = node.is_controller && random.one_in(2);
+    if (racks > 0) node.own_settings["broker.rack"] = fmt::format("rack{}", id % racks);
   }
   return nodes;
 }
@@ -191,6 +193,8 @@ std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
     case Fault::cancel_reassignments:
     case Fault::throttle:
     case Fault::delete_records:
+    case Fault::ambush_expiry:
+    case Fault::drain:
       return one_of(random, {0U, 0U, 1U, 2U});
     case Fault::fill_disk:
     case Fault::fail_disk:
@@ -200,8 +204,12 @@ std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
     case Fault::ambush_voter:
     case Fault::depose_controller:
     case Fault::reassign:
+    case Fault::rebalance:
+    case Fault::decommission:
     case Fault::wipe:
       return one_of(random, {0U, 0U, 2U, 6U});
+    case Fault::force_election:
+      return hazard == Hazard::losses_anywhere ? one_of(random, {0U, 24U}) : 0;
     case Fault::rot:
       return has_one_victim(hazard) ? one_of(random, {0U, 8U, 24U}) : one_of(random, {0U, 2U});
     default:

@@ -1,6 +1,7 @@
 #include "sim/run/keyed_workload.h"
 
 #include "base/ranges.h"
+#include "metadata/operation.h"
 #include "sim/check/write.h"
 
 namespace paceline::sim {
@@ -73,6 +74,8 @@ Result<> KeyedWorkload::settle() {
     for (const auto& [index, offset] : last_writes_)
       final_reader_->assign(index, LogEdge::earliest);
   }
+  if (running_operation(cluster_.metadata()) != nullptr)
+    return failure("an operation may yet move {}", plan_.name);
   const Topic& topic = *cluster_.metadata().find_topic(plan_.name);
   for (const auto& [index, offset] : last_writes_) {
     if (!(final_reader_->position(index) > offset))

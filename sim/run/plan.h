@@ -99,6 +99,7 @@ enum class Fault : std::uint8_t {
   ambush_last_replica,
   ambush_new_leader,
   ambush_voter,
+  ambush_expiry,
   flood,
   change_min_isr,
   elect_leaders,
@@ -108,6 +109,10 @@ enum class Fault : std::uint8_t {
   cancel_reassignments,
   throttle,
   delete_records,
+  drain,
+  rebalance,
+  decommission,
+  force_election,
   count
 };
 

@@ -109,7 +109,9 @@ void SimNode::terminate(Task on_exit) {
 
 void SimNode::on_exit(const Result<>& status) {
   if (running_->halted) return;
-  if (status ? !running_->stopping_since : !had_to_exit()) {
+  const bool was_dismissed =
+      !status && may_be_unregistered && status.error().message.contains("has been unregistered");
+  if (status ? !running_->stopping_since : !was_dismissed && !had_to_exit()) {
     running_->process.pause();
     return stage_.timeline.require(failure("{} exited: {}", host_.name(),
                                            status ? "nobody asked it to" : status.error().message));

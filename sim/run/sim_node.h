@@ -42,7 +42,10 @@ class SimNode final : private Logger {
   Losses& losses() { return losses_; }
   const Losses& losses() const { return losses_; }
 
-  // Called when it has exited because of a fault of its disks.
+  // Once somebody has asked to decommission it, it may find itself unregistered and exit.
+  bool may_be_unregistered = false;
+
+  // Called when it has exited for that, or because of a fault of its disks.
   std::function<void()> on_forced_exit;
 
   // Each does nothing where it makes no sense, so faults may overlap freely.

@@ -26,7 +26,10 @@ Simulation::Simulation(std::uint64_t seed, bool verbose)
 Result<RunSummary> Simulation::run(Duration time_under_faults) {
   for (SimNode& node : cluster_.nodes()) node.start();
   faults_.start();
-  while (stage_.world.elapsed() < time_under_faults) TRY(take_step());
+  while (stage_.world.elapsed() < time_under_faults) {
+    TRY(take_step());
+    inspections_.advance();
+  }
 
   faults_.heal();
   const Instant deadline = stage_.world.now() + recovery_limit;
@@ -45,6 +48,7 @@ Result<> Simulation::take_step() {
   for (Duration passed{}; passed < step_length; passed += observation_interval) {
     stage_.world.run_for(observation_interval);
     cluster_.observe();
+    stage_.timeline.require(operation_check_.on_seen(cluster_.metadata()));
     for (TopicWorkload& topic : topics_) topic.observe();
     TRY(stage_.timeline.verdict());
   }
@@ -59,10 +63,12 @@ Result<> Simulation::settle() {
   const auto note = [&](Result<> settled) {
     if (!settled) all = std::move(settled);
   };
-  if (!cluster_.metadata().cluster_settings().empty()) admin_.set_throttle(std::nullopt);
+  faults_.wind_down();
   for (TopicWorkload& topic : topics_) note(topic.settle());
   if (keyed_) note(keyed_->settle());
   if (group_) note(group_->settle());
+  note(operation_check_.settled());
+  if (all) note(inspections_.settle());
   for (const SimNode& node : cluster_.nodes()) {
     const auto image = node.metadata();
     if (!node.is_serving() || !image || image->index() < cluster_.metadata().index()) {

@@ -2,6 +2,7 @@
 
 #include "sim/faults/fault_injector.h"
 #include "sim/run/group_workload.h"
+#include "sim/run/inspections.h"
 #include "sim/run/keyed_workload.h"
 
 namespace paceline::sim {
@@ -35,6 +36,8 @@ class Simulation {
   std::deque<TopicWorkload> topics_;
   std::optional<KeyedWorkload> keyed_;
   std::optional<GroupWorkload> group_;
+  Inspections inspections_{stage_, cluster_};
+  OperationCheck operation_check_{admin_.requests()};
   FaultInjector faults_;
 };
 

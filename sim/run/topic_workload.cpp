@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "metadata/operation.h"
 
 namespace paceline::sim {
 namespace {
@@ -65,7 +66,7 @@ void TopicWorkload::await_topic() {
 }
 
 void TopicWorkload::begin_history(const Topic& topic) {
-  Excuses excuses{.unclean_election = plan_.unclean_election,
+  Excuses excuses{.unclean_election = plan_.unclean_election || forced_topics_.contains(topic.id),
                   .retention = plan_.retention_bytes.has_value(),
                   .flushes_every_write = plan_.flushes_every_write,
                   .forgets_producers = stage_.plan.forgets_producers,
@@ -127,6 +128,11 @@ void TopicWorkload::expect_move(std::int32_t partition, const std::vector<NodeId
   holders = united(holders, target);
 }
 
+void TopicWorkload::expect_forced_election(PartitionId partition) {
+  forced_topics_.insert(partition.topic);
+  if (partition.topic == id_) histories_.back().excuses().unclean_election = true;
+}
+
 // Only where retention may take the records anyway.
 void TopicWorkload::delete_records() {
   if (state_ != State::serving || !plan_.retention_bytes) return;
@@ -169,6 +175,8 @@ Result<> TopicWorkload::settle() {
   if (!one_shot_writers_.empty() || !std::ranges::all_of(writers_, &TopicWriter::is_idle)) {
     return failure("a writer to {} still waits for an answer", plan_.name);
   }
+  if (running_operation(cluster_.metadata()) != nullptr)
+    return failure("an operation may yet move {}", plan_.name);
   return audit(*topic);
 }
 

@@ -30,7 +30,9 @@ class TopicWorkload {
   void read_from_start();
   void flood_with_producers();
   void delete_records();
+  void lift_retention() { admin_.lift_retention(plan_.name); }
   void expect_move(std::int32_t partition, const std::vector<NodeId>& target);
+  void expect_forced_election(PartitionId partition);
 
   // Called every so often once the faults have ended. Each call takes the next step towards a
   // quiet topic and says what is still missing; the call that finds nothing missing checks the
@@ -62,6 +64,7 @@ class TopicWorkload {
   std::int32_t lowest_min_isr_;
   // All ever asked for, since a request may come late.
   std::map<std::int32_t, std::vector<NodeId>> move_targets_;
+  std::set<Uuid> forced_topics_;
   std::list<TopicHistory> histories_;  // One for each time that the topic was created.
 
   Instant history_began_;

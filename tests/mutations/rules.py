@@ -174,4 +174,58 @@ MUTATIONS = [
         "const std::vector<NodeId> behind = without(target, next_.isr);",
         "const std::vector<NodeId> behind;",
     ),
+    Mutation(
+        "keep-the-start-marker-past-a-reprieved-segment",
+        "src/storage/log_upkeep.cpp",
+        "TRY(move_start_marker(start()));",
+        "",
+    ),
+    Mutation(
+        "leave-expansions-out-of-the-history",
+        "src/controller/partition_change.cpp",
+        "losers.empty() && next_.isr.size() == current_.isr.size())",
+        "losers.empty())",
+    ),
+    Mutation(
+        "blame-death-for-silence",
+        "src/node/broker_sessions.cpp",
+        "died ? ChangeCause::broker_died : ChangeCause::broker_silent",
+        "ChangeCause::broker_died",
+    ),
+    Mutation(
+        "leave-the-history-out-of-snapshots",
+        "src/metadata/image.cpp",
+        "whole.events.push_back(event);",
+        "",
+    ),
+    Mutation(
+        "relieve-a-drained-broker-only-once",
+        "src/node/active_controller.cpp",
+        "relieve_drained_leaders(draft);",
+        "",
+    ),
+    Mutation(
+        "let-an-operation-drop-a-replica",
+        "src/controller/operations.cpp",
+        "if (move.to.size() < move.from.size())",
+        "if (false)",
+    ),
+    Mutation(
+        "finish-an-operation-before-its-moves",
+        "src/controller/operations.cpp",
+        "if (operation.settled == count) {",
+        "if (operation.begun == count) {",
+    ),
+    Mutation(
+        "bring-back-an-unregistered-broker",
+        "src/controller/draft.cpp",
+        "return broker.description.id == id;",
+        "return false;",
+    ),
+    Mutation(
+        "digest-only-the-last-batch",
+        "src/shard/inspector.cpp",
+        "response.digest +=",
+        "response.digest =",
+    ),
 ]
