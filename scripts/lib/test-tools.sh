@@ -71,6 +71,12 @@ install_kafkajs_member() {
     (cd "$1" && npm ci --silent --ignore-scripts --no-audit --no-fund --no-update-notifier)
 }
 
+install_console_linters() {
+  require_command npm npm
+  mkdir "$1" && cp console/package{,-lock}.json "$1" &&
+    (cd "$1" && npm ci --silent --ignore-scripts --no-audit --no-fund --no-update-notifier)
+}
+
 install_test_tools() (
   cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
   local tools=$PWD/build/tools java=tests/clients/java members=tests/clients/members
@@ -78,6 +84,7 @@ install_test_tools() (
   require_command kcat kcat
   require_command java default-jdk-headless
   require_command node nodejs
+  require_command chromium chromium
   require_command setpriv util-linux
   require_command unshare util-linux
   require_command mount mount
@@ -94,4 +101,5 @@ install_test_tools() (
   rebuild_if_changed build_go_members "$tools/go-members" "$members"/go/{go.mod,go.sum,*/*.go}
   rebuild_if_changed build_load_generator "$tools/load" bench/load/{go.mod,go.sum,*.go}
   rebuild_if_changed install_kafkajs_member "$tools/kafkajs-member" "$members"/kafkajs/*.js*
+  rebuild_if_changed install_console_linters "$tools/console" console/package{,-lock}.json
 )

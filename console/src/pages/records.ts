@@ -10,7 +10,6 @@ import { empty, heading, loaded } from "../widgets/layout";
 import { pageLink, table } from "../widgets/table";
 
 const RECORDS_SHOWN = 20;
-const HEADERS_SHOWN = 20;
 const PREVIEW_LENGTH = 160;
 
 export const recordsPage: Page = (visit) => {
@@ -76,11 +75,9 @@ function recordTable(records: StoredRecord[]): Child {
 }
 
 function headers({ headers, offset }: StoredRecord): Child {
-  const lines = headers
-    .slice(0, HEADERS_SHOWN)
-    .map(({ key, value }) => h("div", h("code.muted", visible(key), ": "), field(value, offset)));
-  const more = headers.length - HEADERS_SHOWN;
-  return [lines, more > 0 && h("em.muted", `and ${count(more)} more`)];
+  return headers.map(({ key, value }) =>
+    h("div", h("code.muted", visible(key), ": "), field(value, offset)),
+  );
 }
 
 function field(content: Field | null, offset: number): Child {

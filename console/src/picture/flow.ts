@@ -18,7 +18,11 @@ export type Places = Map<number, Place>;
 export function wires(scene: Scene, places: Places, growing: Set<number>): Child {
   const leader = laneOf(scene, scene.partition.leader)?.replica;
   const source = leader && places.get(leader.broker)?.port;
-  const arrows = scene.lanes.map(({ replica }) => {
+  // The arrows share a trunk, on which a live one must cover a cut one.
+  const cutFirst = scene.lanes
+    .map(({ replica }) => replica)
+    .sort((a, b) => Number(a.answering) - Number(b.answering));
+  const arrows = cutFirst.map((replica) => {
     const target = places.get(replica.broker)?.port;
     if (!source || !target || replica.leader) return null;
     const trunk = source.x * 0.45;

@@ -1,5 +1,5 @@
 import { type Child, h } from "../core/dom";
-import { clock, duration, percent } from "../core/format";
+import { clock, percent } from "../core/format";
 import { roundUpNicely } from "../core/numbers";
 import type { Sample } from "../core/samples";
 
@@ -9,7 +9,7 @@ export interface Series {
   value: (sample: Sample) => number | null;
 }
 
-const MINUTE_MS = 60_000;
+const SHORTEST_SPAN_MS = 10_000;
 // A longer silence, as while the tab was hidden, is drawn as a gap.
 const GAP_MS = 10_000;
 
@@ -29,7 +29,7 @@ export class Chart {
 
   draw(samples: Sample[], redraw: () => void): Child {
     const end = samples.at(-1)?.time ?? 0;
-    const span = Math.max(1, Math.ceil((end - (samples[0]?.time ?? 0)) / MINUTE_MS)) * MINUTE_MS;
+    const span = Math.max(SHORTEST_SPAN_MS, end - (samples[0]?.time ?? 0));
     const values = samples.flatMap((sample) => this.#series.map((s) => s.value(sample) ?? 0));
     const top = roundUpNicely(Math.max(10, ...values));
     const across = (sample: Sample) => 1 - (end - sample.time) / span;
@@ -71,11 +71,7 @@ export class Chart {
         h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, this.#series.map(lines)),
         isReading && h("span.cursor", { style: { left: percent(across(read)) } }),
       ),
-      h(
-        "div.ends",
-        h("span", `${duration(span)} ago`),
-        h("span", isReading ? clock(read.time) : "now"),
-      ),
+      h("div.ends", h("span", clock(end - span)), h("span", isReading ? clock(read.time) : "now")),
     );
   }
 }
