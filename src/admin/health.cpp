@@ -73,6 +73,14 @@ PartitionState state_of(const PartitionRecord& record) {
                                                            : PartitionState::healthy;
 }
 
+std::vector<const PartitionRecord*> troubled_among(std::vector<const PartitionRecord*> records) {
+  std::erase_if(records,
+                [](const auto* record) { return state_of(*record) == PartitionState::healthy; });
+  std::ranges::stable_sort(records, std::greater{},
+                           [](const auto* record) { return state_of(*record); });
+  return records;
+}
+
 std::string_view name_of(PartitionState state) {
   return name_among<4>({"healthy", "under_replicated", "under_min_isr", "offline"}, state);
 }

@@ -10,6 +10,9 @@ namespace paceline {
 enum class PartitionState : std::uint8_t { healthy, under_replicated, under_min_isr, offline };
 
 PartitionState state_of(const PartitionRecord& record);
+// Those that are not healthy, the worst first.
+std::vector<const PartitionRecord*> troubled_among(std::vector<const PartitionRecord*> records);
+
 std::string_view name_of(PartitionState state);
 std::string_view name_of(BrokerState state);
 std::string_view name_of(BrokerHealth health);

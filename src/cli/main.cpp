@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   const auto command = parse_command_line(argc, argv, [](const Declarer& program) {
     declare_node_commands(program);
     declare_client_commands(program);
+    declare_operator_commands(program);
   });
   if (!command) {
     write_complaint(command.error().message);

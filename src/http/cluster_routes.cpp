@@ -109,15 +109,8 @@ void ClusterRoutes::add_lists(Router& router) {
     return report_on_everything(
         respond, [=, name = query.text("topic")](const ClusterStatus& status) -> Result<Json> {
           const Topic* topic = TRY(topic_if_named(status.image, name));
-          auto records = partitions_by_name(status.image, topic);
-          if (only_troubled) {
-            std::erase_if(records, [](const auto* record) {
-              return state_of(*record) == PartitionState::healthy;
-            });
-            std::ranges::stable_sort(records, std::greater{},
-                                     [](const auto* record) { return state_of(*record); });
-          }
-          return partitions_report(status, records, page);
+          const auto records = partitions_by_name(status.image, topic);
+          return partitions_report(status, only_troubled ? troubled_among(records) : records, page);
         });
   });
   router.get("/api/history", [this](const Query& query, Respond& respond) -> Result<> {

@@ -42,6 +42,19 @@ Result<> flush_output() {
                         "cannot write to standard output");
 }
 
+bool is_watched() { return ::isatty(STDERR_FILENO) == 1; }
+
+void write_progress(std::string_view line) {
+  std::string text = printable(line);
+  if (is_watched()) {
+    // With wrapping off, or only the last row of a long line would be replaced.
+    text = fmt::format("\r\x1b[?7l{}\x1b[K\x1b[?7h", text);
+  } else if (!text.empty()) {
+    text += '\n';
+  }
+  std::fputs(text.c_str(), stderr);
+}
+
 void write_complaint(std::string_view message) {
   std::fputs(fmt::format("paceline: {}\n", printable(message)).c_str(), stderr);
 }

@@ -1,0 +1,85 @@
+#include "cli/can_stop.h"
+
+#include "admin/stop_check.h"
+#include "admin/wording.h"
+#include "base/text.h"
+#include "cli/declarer.h"
+
+namespace paceline {
+namespace {
+
+Result<std::vector<NodeId>> parse_node_ids(std::string_view list) {
+  std::vector<NodeId> ids;
+  for (const std::string& item : split_list(list)) {
+    const auto id = parse_integer(item);
+    if (!id || *id < 0 || *id > INT32_MAX) return failure("{} is not a node's id", quoted(item));
+    ids = united(ids, {static_cast<NodeId>(*id)});
+  }
+  if (ids.empty()) return failure("name the nodes, as in 1,2");
+  return ids;
+}
+
+// A voter that died a moment ago still looks well, so each must be heard from anew.
+Result<std::vector<NodeId>> find_live_voters(OperatorSession& session) {
+  const Instant deadline = session.client().now() + 1500ms;
+  std::map<NodeId, std::optional<Timestamp>> first_seen;
+  std::vector<NodeId> live;
+  do {
+    const ClusterStatus status = TRY(session.survey({.quorum = true, .patience = 500ms}));
+    if (status.quorum) {
+      for (const QuorumMember& voter : status.quorum->voters) {
+        const auto seen = first_seen.try_emplace(voter.id, voter.last_caught_up).first->second;
+        if (voter.id == status.quorum->leader || voter.last_caught_up > seen)
+          live = united(live, {voter.id});
+      }
+      if (live.size() == status.quorum->voters.size()) break;
+    }
+    session.client().pause(50ms);
+  } while (session.client().now() < deadline);
+  return live;
+}
+
+void show_verdict(const OperatorSession& session, const Image& image,
+                  const std::vector<NodeId>& nodes, const StopVerdict& verdict) {
+  std::string reasons =
+      verdict.quorum_objection ? fmt::format("  {}\n", *verdict.quorum_objection) : "";
+  Json partitions = Json::array();
+  for (const auto& [record, left, reason] : verdict.partitions) {
+    reasons += fmt::format("  {} {}\n", image.name_of(record->id), reason);
+    partitions.push_back({{"topic", image.find_topic(record->id.topic)->name},
+                          {"partition", record->id.index},
+                          {"isr", record->isr},
+                          {"left", left},
+                          {"min_isr", record->min_isr},
+                          {"reason", reason}});
+  }
+  session.say(verdict.is_safe()
+                  ? fmt::format("Yes: without {}, the controllers keep their majority and no "
+                                "partition stops taking writes.\n",
+                                join(nodes))
+                  : fmt::format("No: without {},\n{}", join(nodes), first_lines_of(reasons, 20)));
+  session.report({{"nodes", nodes},
+                  {"safe", verdict.is_safe()},
+                  {"quorum", verdict.quorum_objection},
+                  {"partitions", std::move(partitions)}});
+}
+
+}  // namespace
+
+Result<int> run_command(EpollLoop& loop, const CanStopOptions& options) {
+  const std::vector<NodeId> nodes = TRY(parse_node_ids(options.nodes));
+  const auto session = TRY(OperatorSession::open(loop, options));
+  const Instant deadline = session->client().now() + options.wait_seconds.value_or(0) * 1s;
+  for (;;) {
+    const std::vector<NodeId> live_voters = TRY(find_live_voters(*session));
+    const ClusterStatus status = TRY(session->survey({.quorum = true}));
+    const StopVerdict verdict = TRY(check_stop(status, live_voters, nodes));
+    if (verdict.is_safe() || session->client().now() >= deadline) {
+      show_verdict(*session, status.image, nodes, verdict);
+      return verdict.is_safe() ? 0 : negative_status;
+    }
+    session->client().pause(200ms);
+  }
+}
+
+}  // namespace paceline
