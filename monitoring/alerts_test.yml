@@ -2,7 +2,8 @@
 rule_files: [alerts.yml]
 evaluation_interval: 1m
 tests:
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_cluster_offline_partitions{job="p",node="1"}'
         values: 0x20 2x20
     promql_expr_test:
@@ -12,7 +13,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineOfflinePartitions",alertstate="firing",job="p"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_under_min_isr_partitions{node="1"}'
         values: 0x20 2x20
     promql_expr_test:
@@ -22,7 +24,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineUnderMinIsr",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_broker_has_controller{node="1"}'
         values: 1x20 0x20
     promql_expr_test:
@@ -32,7 +35,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineNoController",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_cluster_unclean_elections_total{job="p",node="1"}'
         values: 4x20 5x20
     promql_expr_test:
@@ -42,7 +46,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineUncleanElection",alertstate="firing",job="p"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_disk_failed{node="1",directory="/d"}'
         values: 0x20 1x20
     promql_expr_test:
@@ -52,7 +57,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineDiskFailed",alertstate="firing",node="1",directory="/d"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_cluster_best_log_elections_total{job="p",node="1"}'
         values: 0x20 1x20
     promql_expr_test:
@@ -62,7 +68,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineBestLogElection",alertstate="firing",job="p"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_cluster_brokers{job="p",node="1",state="fenced"}'
         values: 0x5 1x2 0x11 1x20
     promql_expr_test:
@@ -72,7 +79,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineBrokerDown",alertstate="firing",job="p"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_broker_answering{node="1"}'
         values: 1x20 0x20
     promql_expr_test:
@@ -82,7 +90,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineBrokerStalled",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_under_replicated_partitions{node="1"}'
         values: 0x5 3x5 0x8 3x20
     promql_expr_test:
@@ -92,7 +101,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineUnderReplicated",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_at_min_isr_partitions{node="1"}'
         values: 1x41
       - series: 'paceline_under_replicated_partitions{node="1"}'
@@ -104,7 +114,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineAtMinIsr",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_cluster_isr_shrinks_total{job="p",node="1",cause="follower_lagged"}'
         values: 0x10 500x9 500+1x20
     promql_expr_test:
@@ -114,7 +125,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineIsrFlapping",alertstate="firing",job="p"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_follower_max_lag_seconds{node="1",follower="2"}'
         values: 1x20 9x20
     promql_expr_test:
@@ -124,7 +136,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineFollowerLagging",alertstate="firing",node="1",follower="2"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_damage_found_total{node="1"}'
         values: 0x20 1x20
     promql_expr_test:
@@ -134,7 +147,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineDamageFound",alertstate="firing",node="1"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_disk_free_bytes{node="1",directory="/d"}'
         values: 11x20 9x20
       - series: 'paceline_disk_capacity_bytes{node="1",directory="/d"}'
@@ -146,7 +160,8 @@ tests:
       - expr: count(ALERTS{alertname="PacelineDiskFilling",alertstate="firing",node="1",directory="/d"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
-  - input_series:
+  - interval: 1m
+    input_series:
       - series: 'paceline_group_lag_records{node="1",group="g"}'
         values: 50000x20 50000+1000x20
     promql_expr_test:

@@ -77,12 +77,16 @@ install_console_linters() {
     (cd "$1" && npm ci --silent --ignore-scripts --no-audit --no-fund --no-update-notifier)
 }
 
+# Installing Debian's package would also start a Prometheus server.
+unpack_promtool() {
+  mkdir "$1" && (cd "$1" && apt-get -qq download prometheus && dpkg-deb --extract ./*.deb . && rm ./*.deb)
+}
+
 install_test_tools() (
   cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
   local tools=$PWD/build/tools java=tests/clients/java members=tests/clients/members
   mkdir -p "$tools"
   require_command kcat kcat
-  require_command promtool prometheus
   require_command java default-jdk-headless
   require_command node nodejs
   require_command chromium chromium
@@ -94,6 +98,7 @@ install_test_tools() (
   PATH=$PATH:/usr/sbin require_command ip iproute2
   PATH=$PATH:/usr/sbin require_command nft nftables
   rebuild_if_changed make_venv "$tools/venv" tests/requirements.txt
+  rebuild_if_changed unpack_promtool "$tools/prometheus" /etc/os-release
   rebuild_if_changed fetch_kafka_jars "$tools/jars" "$java/pom.xml"
   rebuild_if_changed compile_java_client "$tools/classes" "$java/pom.xml" "$java"/src/*.java
   rebuild_if_changed build_go_client "$tools/franz-go-client" tests/clients/go/{go.mod,go.sum,*.go}

@@ -60,8 +60,8 @@ std::int64_t total_follower_lag(const ClusterStatus& status) {
 
 }  // namespace
 
-std::optional<DiskSpace> tightest_space(const InspectBrokerResponse& broker) {
-  std::optional<DiskSpace> tightest;
+std::optional<DirectorySpace> tightest_space(const InspectBrokerResponse& broker) {
+  std::optional<DirectorySpace> tightest;
   for (const auto& directory : broker.directories) {
     if (directory.available >= 0 && (!tightest || directory.available < tightest->free))
       tightest = {directory.available, directory.capacity};

@@ -6,7 +6,7 @@ import re
 from harness.cluster import Cluster
 from harness.damage import flip_bit, place_of
 from harness.operating import NO, operate
-from harness.paths import ROOT
+from harness.paths import ROOT, TOOLS
 from harness.process import output_of
 from harness.sandbox import Sandbox
 from harness.topic import create_partition
@@ -14,6 +14,7 @@ from harness.waiting import wait_for, wait_for_value
 from harness.web import Web, serve_http
 
 MONITORING = ROOT / "monitoring"
+PROMTOOL = TOOLS / "prometheus/usr/bin/promtool"
 AWKWARD_GROUP = 'a"b\\c\nd{e}'
 
 
@@ -38,7 +39,7 @@ def test_promtool_accepts_every_metric_and_the_docs_alerts_and_dashboard_match(
 
     pages = [web.request("/metrics").text for web in webs.values()]
     for page in pages:
-        output_of(["promtool", "check", "metrics"], page)
+        output_of([PROMTOOL, "check", "metrics"], page)
     assert r'group="a\"b\\c\nd{e}"' in "".join(pages)
     assert "partition=" not in webs[1].request("/metrics?partitions=false").text
 
@@ -51,7 +52,7 @@ def test_promtool_accepts_every_metric_and_the_docs_alerts_and_dashboard_match(
 
 
 def test_the_alerts_fire_when_they_should() -> None:
-    assert "SUCCESS" in output_of(["promtool", "test", "rules", MONITORING / "alerts_test.yml"])
+    assert "SUCCESS" in output_of([PROMTOOL, "test", "rules", MONITORING / "alerts_test.yml"])
     rules = re.findall(r"alert: (\w+)", (MONITORING / "alerts.yml").read_text())
     assert set(
         re.findall(r"Paceline[A-Z]\w+", (MONITORING / "alerts_test.yml").read_text())
@@ -68,7 +69,7 @@ def test_the_dashboard_has_valid_queries(sandbox: Sandbox) -> None:
     file = sandbox.directory / "queries.yml"
     file.write_text(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
 
-    assert f"{len(queries)} rules found" in output_of(["promtool", "check", "rules", file])
+    assert f"{len(queries)} rules found" in output_of([PROMTOOL, "check", "rules", file])
 
 
 def test_the_metrics_follow_a_partition_from_lagging_to_offline(sandbox: Sandbox) -> None:
