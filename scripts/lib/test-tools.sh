@@ -79,6 +79,7 @@ install_console_linters() {
 
 # Installing Debian's package would also start a Prometheus server.
 unpack_promtool() {
+  apt-cache show prometheus &>/dev/null || as_root apt-get -qq update
   mkdir "$1" && (cd "$1" && apt-get -qq download prometheus && dpkg-deb --extract ./*.deb . && rm ./*.deb)
 }
 

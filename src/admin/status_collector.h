@@ -32,7 +32,7 @@ class StatusCollector {
 
   // Takes the metadata out of a broker's answer, and will reach the others by the same listener.
   Result<> learn_from(const InspectBrokerResponse& answer);
-  static InspectBrokerRequest request_for_image() { return {.image_after = MetadataIndex{-1}}; }
+  static InspectBrokerRequest request_for_image() { return {.image_after = MetadataIndex{0}}; }
 
   // Fails only if there is no metadata at all. Silent brokers are absent from the answers.
   void collect(Survey survey, Callback<Result<ClusterStatus>> done);

@@ -77,17 +77,17 @@ def test_the_metrics_follow_a_partition_from_lagging_to_offline(sandbox: Sandbox
     webs = serve_http(cluster)
     leader, controller = webs[1], webs[100]
     orders = create_partition(cluster.start(), 1, 2, 3)
-    orders.write("everywhere")
+    orders.write("x" * 5000)
 
     def troubles() -> list[float | None]:
         kinds = ("under_replicated", "at_min_isr", "under_min_isr")
         return [leader.metric(f"{kind}_partitions") for kind in kinds]
 
     cluster[3].freeze()
-    orders.write("x" * 9000, "y", acks=1)
+    orders.write("y" * 5000, "z" * 5000, acks=1)
     wait_for("a lag in time", lambda: leader.metric("follower_lag_seconds", follower=3))
     assert leader.metric("follower_lag_records", follower=3) == 2
-    assert (leader.metric("follower_lag_bytes", follower=3) or 0) > 9000
+    assert 10_000 < (leader.metric("follower_lag_bytes", follower=3) or 0) < 10_200
     assert leader.metric("partition_high_watermark") == 1
     assert leader.metric("produced_records_total") == 3
     assert leader.metric("request_duration_seconds_count", request="Produce") == 2
