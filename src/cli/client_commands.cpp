@@ -53,6 +53,7 @@ void declare_topics(const Declarer& program) {
   add.flag("--topics-with-overrides", only.with_overrides,
            "Only topics with a setting that is not the default")
       .needs(describe);
+  add.json(options.json);
 }
 
 void declare_configs(const Declarer& program) {
@@ -75,15 +76,17 @@ void declare_configs(const Declarer& program) {
   add.text("--broker", "ID", options.broker, "Short for --entity-type brokers --entity-name ID");
   add.flag("--broker-defaults", options.broker_defaults,
            "Short for --entity-type brokers --entity-default");
+  add.json(options.json);
 }
 
-void declare_reset(const Declarer& add, Option action, Option topic, ResetOptions& reset) {
+void declare_reset(const Declarer& add, Option action, Option topic, Option json,
+                   ResetOptions& reset) {
   const auto dry_run =
       add.flag("--dry-run", reset.dry_run, "Only show the new offsets (the default)");
   const auto flags = {
       dry_run,
       add.flag("--execute", reset.execute, "Commit the new offsets").excludes({dry_run}),
-      add.flag("--export", reset.export_csv, "Print the new offsets as CSV"),
+      add.flag("--export", reset.export_csv, "Print the new offsets as CSV").excludes({json}),
       add.flag("--all-topics", reset.all_topics, "Every partition with a committed offset")
           .excludes({topic}),
       add.flag("--to-earliest", reset.to_earliest, "To the oldest record"),
@@ -134,7 +137,7 @@ void declare_groups(const Declarer& program) {
   add.flag("--verbose", options.verbose, "Add epochs and assignments").needs(describe);
   add.number("--timeout", options.timeout_ms, 1,
              "Milliseconds to wait for each answer (default 30000)");
-  declare_reset(add, reset, topic, options.reset);
+  declare_reset(add, reset, topic, add.json(options.json), options.reset);
 }
 
 void declare_produce(const Declarer& program) {
@@ -164,6 +167,7 @@ void declare_produce(const Declarer& program) {
                "enable.idempotence, linger.ms, request.timeout.ms or retries");
   add.repeated("--reader-property,--property", "KEY=VALUE", options.reader_properties,
                "parse.key, key.separator (default tab), ignore.error or null.marker");
+  add.flag("--json", options.json, "At the end, print what was written as JSON");
 }
 
 void declare_consume(const Declarer& program) {
@@ -186,9 +190,11 @@ void declare_consume(const Declarer& program) {
   add.number<std::int64_t>("--max-messages", options.max_messages, 0, "Stop after N records");
   add.number<std::int64_t>("--timeout-ms", options.timeout_ms, 0,
                            "Stop when no record has come for this long");
+  const auto json = add.flag("--json", options.json, "Print each record as a line of JSON");
   add.repeated("--formatter-property,--property", "KEY=VALUE", options.formatter_properties,
                "print.timestamp, print.partition, print.offset, print.epoch, print.key, "
-               "print.value, key.separator, line.separator or null.literal");
+               "print.value, key.separator, line.separator or null.literal")
+      .excludes({json});
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/blocking_client.h"
+#include "cli/json_output.h"
 #include "cli/key_value.h"
 #include "platform/terminal.h"
 #include "protocol/describe_configs.h"
@@ -22,7 +23,13 @@ struct Entity {
   bool is_one_broker() const { return !is_topic() && name && !name->empty(); }
   NodeId broker() const { return static_cast<NodeId>(*parse_integer(*name)); }
   std::string label() const { return (is_topic() ? "topic " : "broker ") + printable(*name); }
+  Json json() const {
+    return {{"type", is_topic() ? "topic" : "broker"},
+            {"name", name->empty() ? Json() : Json(*name)}};
+  }
 };
+
+using DescribedConfig = DescribeConfigsResponse::Resource::Config;
 
 Result<Entity> topic_entity(const std::string& name) {
   if (const auto legal = check_topic_name(name); !legal)
@@ -85,6 +92,20 @@ Result<std::vector<KeyValue>> parse_additions(std::string_view text) {
   return settings;
 }
 
+Json alteration_json(const Entity& entity, const IncrementalAlterConfigsRequest::Resource& change) {
+  Json json = entity.json();
+  json["set"] = Json::object();
+  json["deleted"] = Json::array();
+  for (const auto& config : change.configs) {
+    if (config.value) {
+      json["set"][config.name] = config.value;
+    } else {
+      json["deleted"].push_back(config.name);
+    }
+  }
+  return json;
+}
+
 Result<> alter_configs(BlockingClient& client, const Entity& entity,
                        const ConfigsOptions& options) {
   if (!entity.name) return failure("--alter requires --entity-name or --entity-default");
@@ -108,6 +129,10 @@ Result<> alter_configs(BlockingClient& client, const Entity& entity,
                                                    : client.change(request));
   if (response.resources.empty()) return failure("the broker's response names no resource");
   TRY(check_response(response.resources.front().error, response.resources.front().message));
+  if (options.json) {
+    print_json(alteration_json(entity, request.resources.front()));
+    return {};
+  }
   write_output(entity.name->empty()
                    ? "Completed updating default config for brokers in the cluster.\n"
                    : fmt::format("Completed updating config for {}.\n", entity.label()));
@@ -129,7 +154,7 @@ std::string_view source_name(ConfigSource source) {
   }
 }
 
-void print_config(const DescribeConfigsResponse::Resource::Config& config) {
+void print_config(const DescribedConfig& config) {
   std::vector<std::string> synonyms;
   synonyms.reserve(config.synonyms.size());
   for (const auto& synonym : config.synonyms) {
@@ -142,7 +167,35 @@ void print_config(const DescribeConfigsResponse::Resource::Config& config) {
   write_output(printable(line) + "\n");
 }
 
-Result<> describe_entity(BlockingClient& client, const Entity& entity, bool all) {
+void print_entity(const Entity& entity, const std::vector<DescribedConfig>& configs, bool all) {
+  write_output(entity.name->empty() ? "Default configs for brokers in the cluster are:\n"
+                                    : fmt::format("{} configs for {} are:\n",
+                                                  all ? "All" : "Dynamic", entity.label()));
+  std::ranges::for_each(configs, print_config);
+}
+
+// For a setting or one of its synonyms.
+template <typename Config>
+Json sourced_value_json(const Config& config) {
+  return {{"name", config.name}, {"value", config.value}, {"source", source_name(config.source)}};
+}
+
+Json entity_configs_json(const Entity& entity, const std::vector<DescribedConfig>& configs) {
+  Json json = entity.json();
+  json["configs"] = Json::array();
+  for (const DescribedConfig& config : configs) {
+    Json entry = sourced_value_json(config);
+    entry["sensitive"] = config.sensitive;
+    entry["synonyms"] = Json::array();
+    for (const auto& synonym : config.synonyms)
+      entry["synonyms"].push_back(sourced_value_json(synonym));
+    json["configs"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+Result<std::vector<DescribedConfig>> fetch_entity_configs(BlockingClient& client,
+                                                          const Entity& entity, bool all) {
   const DescribeConfigsRequest request{.resources = {{entity.type, *entity.name}},
                                        .include_synonyms = true};
   auto response = TRY(entity.is_one_broker() ? client.ask_broker(entity.broker(), request)
@@ -154,25 +207,23 @@ Result<> describe_entity(BlockingClient& client, const Entity& entity, bool all)
   }
   TRY(check_response(resource.error, resource.message));
 
-  write_output(entity.name->empty() ? "Default configs for brokers in the cluster are:\n"
-                                    : fmt::format("{} configs for {} are:\n",
-                                                  all ? "All" : "Dynamic", entity.label()));
   ConfigSource own_source = entity.is_topic() ? ConfigSource::topic : ConfigSource::cluster;
   if (entity.is_one_broker()) own_source = single_broker_source;
-  std::ranges::sort(resource.configs, {}, &DescribeConfigsResponse::Resource::Config::name);
-  for (const auto& config : resource.configs) {
-    if (all || config.source == own_source) print_config(config);
-  }
-  return {};
+  std::ranges::sort(resource.configs, {}, &DescribedConfig::name);
+  std::erase_if(resource.configs,
+                [&](const DescribedConfig& config) { return !all && config.source != own_source; });
+  return std::move(resource.configs);
 }
 
-Result<> describe_configs(BlockingClient& client, const Entity& entity, bool all) {
+Result<> describe_configs(BlockingClient& client, const Entity& entity,
+                          const ConfigsOptions& options) {
   const bool every_topic = entity.is_topic() && !entity.name;
   const auto metadata = TRY(every_topic ? client.fetch_all_topics() : client.fetch_brokers());
-  if (entity.name) return describe_entity(client, entity, all);
 
   std::vector<std::string> names;
-  if (every_topic) {
+  if (entity.name) {
+    names.push_back(*entity.name);
+  } else if (every_topic) {
     for (const auto& topic : metadata.topics) {
       if (topic.name) names.push_back(*topic.name);
     }
@@ -183,7 +234,17 @@ Result<> describe_configs(BlockingClient& client, const Entity& entity, bool all
     }
     names.emplace_back();
   }
-  for (const std::string& name : names) TRY(describe_entity(client, {entity.type, name}, all));
+  Json entities = Json::array();
+  for (const std::string& name : names) {
+    const Entity one{entity.type, name};
+    const auto configs = TRY(fetch_entity_configs(client, one, options.all));
+    if (options.json) {
+      entities.push_back(entity_configs_json(one, configs));
+    } else {
+      print_entity(one, configs, options.all);
+    }
+  }
+  if (options.json) print_json({{"entities", std::move(entities)}});
   return {};
 }
 
@@ -194,7 +255,7 @@ Result<> run_command(EpollLoop& loop, const ConfigsOptions& options) {
   const Entity entity = TRY(choose_entity(options));
   BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
   return options.alter ? alter_configs(client, entity, options)
-                       : describe_configs(client, entity, options.all);
+                       : describe_configs(client, entity, options);
 }
 
 }  // namespace paceline

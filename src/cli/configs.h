@@ -13,6 +13,7 @@ class EpollLoop;
 // `paceline configs`, which follows kafka-configs.sh.
 struct ConfigsOptions {
   std::string bootstrap;
+  bool json = false;
   bool describe = false;
   bool alter = false;
   bool all = false;

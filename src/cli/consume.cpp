@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "cli/blocking_client.h"
 #include "cli/group_seat.h"
+#include "cli/json_output.h"
 #include "cli/line_format.h"
+#include "cli/record_json.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 
@@ -64,7 +66,11 @@ class TopicTail final : private ConsumerHandler {
 
  private:
   void on_record(const ConsumedRecord& record) override {
-    printer_.print(record);
+    if (options_.json) {
+      print_json(consumed_record_json(options_.topic, record));
+    } else {
+      printer_.print(record);
+    }
     flush_soon_.request();
     if (++printed_ == options_.max_messages) finish({});
   }

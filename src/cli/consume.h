@@ -14,6 +14,7 @@ class EpollLoop;
 // `paceline consume`, which follows kafka-console-consumer.sh.
 struct ConsumeOptions {
   std::string bootstrap;
+  bool json = false;
   std::string topic;
   std::optional<std::string> group;
   bool from_beginning = false;

@@ -2,6 +2,7 @@
 
 #include "cli/group_facts.h"
 #include "cli/group_listing.h"
+#include "cli/json_output.h"
 #include "cli/log_offsets.h"
 #include "cli/text_table.h"
 #include "client/consumer.h"
@@ -10,9 +11,8 @@
 namespace paceline {
 namespace {
 
-// For an optional or a pointer.
-template <typename Maybe>
-std::string cell_of(const Maybe& value) {
+template <typename T>
+std::string cell_of(const std::optional<T>& value) {
   return value ? fmt::format("{}", *value) : "";
 }
 
@@ -26,13 +26,20 @@ std::string assignment_cell(const NamedPartitions& partitions) {
   return join(pieces, ";");
 }
 
-Result<TextTable> offsets_table(GroupAdmin& admin, const GroupFacts& group, bool verbose) {
-  struct Row {
-    std::optional<Offset> offset;
-    std::optional<LeaderEpoch> epoch;
-    const GroupFacts::Member* owner = nullptr;
-  };
-  std::map<NamedPartition, Row> rows;
+struct GroupPosition {
+  std::optional<Offset> offset;
+  std::optional<LeaderEpoch> epoch;
+  std::optional<Offset> end;
+  const GroupFacts::Member* owner = nullptr;
+
+  std::optional<std::int64_t> lag() const {
+    return end && offset ? std::optional{*end - *offset} : std::nullopt;
+  }
+};
+using GroupPositions = std::map<NamedPartition, GroupPosition>;
+
+Result<GroupPositions> fetch_positions(GroupAdmin& admin, const GroupFacts& group) {
+  GroupPositions rows;
   const OffsetFetchResponse committed = TRY(admin.fetch_committed(group.id));
   for (const auto& topic : committed.groups.front().topics) {
     for (const auto& partition : topic.partitions) {
@@ -46,7 +53,11 @@ Result<TextTable> offsets_table(GroupAdmin& admin, const GroupFacts& group, bool
   NamedPartitions partitions;
   for (const auto& [partition, row] : rows) partitions.insert(partition);
   const NamedOffsets ends = TRY(fetch_log_offsets(admin, partitions, raw(LogEdge::latest)));
+  for (const auto& [partition, end] : ends) rows[partition].end = end;
+  return rows;
+}
 
+TextTable offsets_table(const GroupFacts& group, const GroupPositions& rows, bool verbose) {
   TextTable table({{"GROUP"},
                    {"TOPIC"},
                    {"PARTITION", 10},
@@ -59,12 +70,10 @@ Result<TextTable> offsets_table(GroupAdmin& admin, const GroupFacts& group, bool
                    {"CLIENT-ID"}});
   const GroupFacts::Member nobody;
   for (const auto& [partition, row] : rows) {
-    const Offset* end = find_in(ends, partition);
     const auto& owner = row.owner != nullptr ? *row.owner : nobody;
     table.add({group.id, partition.topic, std::to_string(partition.index), cell_of(row.epoch),
-               cell_of(row.offset), cell_of(end),
-               end != nullptr && row.offset ? std::to_string(*end - *row.offset) : "", owner.id,
-               owner.host, owner.client_id});
+               cell_of(row.offset), cell_of(row.end), cell_of(row.lag()), owner.id, owner.host,
+               owner.client_id});
   }
   return table;
 }
@@ -111,11 +120,66 @@ TextTable state_table(GroupAdmin& admin, const GroupFacts& group, bool verbose) 
   return table;
 }
 
-Result<> print_group(GroupAdmin& admin, const std::string& name, const GroupsOptions& options) {
+Json assignment_json(const NamedPartitions& partitions) {
+  Json by_topic = Json::object();
+  for (const auto& [topic, index] : partitions) by_topic[topic].push_back(index);
+  return by_topic;
+}
+
+Json group_members_json(const GroupFacts& group) {
+  Json members = Json::array();
+  for (const auto& member : group.members) {
+    members.push_back({{"id", member.id},
+                       {"instance", member.instance},
+                       {"host", member.host},
+                       {"client_id", member.client_id},
+                       {"protocol", member.is_classic ? "classic" : "consumer"},
+                       {"epoch", member.epoch},
+                       {"assignment", assignment_json(member.assigned)},
+                       {"target", group.target_epoch ? assignment_json(member.target) : Json()}});
+  }
+  return members;
+}
+
+Json group_positions_json(const GroupPositions& rows) {
+  Json offsets = Json::array();
+  for (const auto& [partition, row] : rows) {
+    offsets.push_back({{"topic", partition.topic},
+                       {"partition", partition.index},
+                       {"committed", row.offset},
+                       {"leader_epoch", row.epoch},
+                       {"high_watermark", row.end},
+                       {"lag", row.lag()},
+                       {"member", row.owner != nullptr ? Json(row.owner->id) : Json()}});
+  }
+  return offsets;
+}
+
+Result<Json> described_group_json(GroupAdmin& admin, const GroupFacts& group,
+                                  const GroupsOptions& options) {
+  Json json{{"id", group.id},
+            {"state", group.state},
+            {"coordinator", admin.coordinator_of(group.id).node()},
+            {"assignor", group.assignor},
+            {"epoch", group.epoch},
+            {"target_epoch", group.target_epoch},
+            {"members", group_members_json(group)}};
+  if (!options.members && !options.states)
+    json["offsets"] = group_positions_json(TRY(fetch_positions(admin, group)));
+  return json;
+}
+
+// Text is printed at once, and JSON is added to `described`.
+Result<> describe_group(GroupAdmin& admin, const std::string& name, const GroupsOptions& options,
+                        Json& described) {
   const GroupFacts group = TRY(fetch_group_facts(admin, name));
   if (!group.exists()) {
     if (options.all_groups) return {};  // It was deleted after it was listed.
     return check_group_response(name, ErrorCode::group_id_not_found);
+  }
+  if (options.json) {
+    described.push_back(TRY(described_group_json(admin, group, options)));
+    return {};
   }
   if (group.state != "Stable") {
     write_complaint(fmt::format("group {} {}", quoted(name),
@@ -126,8 +190,8 @@ Result<> print_group(GroupAdmin& admin, const std::string& name, const GroupsOpt
     print(members_table(group, options.verbose));
   } else if (options.states) {
     print(state_table(admin, group, options.verbose));
-  } else if (const auto table = TRY(offsets_table(admin, group, options.verbose)); !table.empty()) {
-    print(table);
+  } else if (const auto rows = TRY(fetch_positions(admin, group)); !rows.empty()) {
+    print(offsets_table(group, rows, options.verbose));
   }
   return flush_output();
 }
@@ -136,8 +200,12 @@ Result<> print_group(GroupAdmin& admin, const std::string& name, const GroupsOpt
 
 Result<> print_group_descriptions(GroupAdmin& admin, const GroupsOptions& options) {
   const auto groups = TRY(select_groups(admin, options));
-  return for_each_group(
-      groups, [&](const std::string& group) { return print_group(admin, group, options); });
+  Json described = Json::array();
+  const Result<> outcome = for_each_group(groups, [&](const std::string& group) {
+    return describe_group(admin, group, options, described);
+  });
+  if (options.json) print_json({{"groups", std::move(described)}});
+  return outcome;
 }
 
 }  // namespace paceline

@@ -1,5 +1,6 @@
 #include "cli/group_listing.h"
 
+#include "cli/json_output.h"
 #include "cli/text_table.h"
 #include "platform/terminal.h"
 #include "protocol/consumer_messages.h"
@@ -60,6 +61,16 @@ Result<> print_group_list(GroupAdmin& admin, const GroupsOptions& options) {
   request.types = TRY(parse_filter("--type", options.types, group_type_names));
   TRY(admin.client().fetch_brokers());
   const ListedGroups groups = TRY(ask_every_broker(admin, request));
+  const auto type_of = [](const ListGroupsResponse::Group& group) {
+    return spelling_of(group.type, group_type_names).value_or(group.type);
+  };
+  if (options.json) {
+    Json listed = Json::array();
+    for (const auto& [id, group] : groups)
+      listed.push_back({{"id", id}, {"type", type_of(group)}, {"state", group.state}});
+    print_json({{"groups", std::move(listed)}});
+    return {};
+  }
   if (!options.states && !options.types) {
     for (const auto& [id, group] : groups) write_output(printable(id) + "\n");
     return {};
@@ -67,9 +78,7 @@ Result<> print_group_list(GroupAdmin& admin, const GroupsOptions& options) {
   TextTable table({{"GROUP", 25},
                    {"TYPE", 20, options.types.has_value()},
                    {"STATE", 20, options.states.has_value()}});
-  for (const auto& [id, group] : groups) {
-    table.add({id, spelling_of(group.type, group_type_names).value_or(group.type), group.state});
-  }
+  for (const auto& [id, group] : groups) table.add({id, type_of(group), group.state});
   write_output(table.text());
   return {};
 }

@@ -30,6 +30,7 @@ struct ResetOptions {
 // `paceline groups`, which follows kafka-consumer-groups.sh.
 struct GroupsOptions {
   std::string bootstrap;
+  bool json = false;
   bool list = false;
   bool describe = false;
   bool remove = false;

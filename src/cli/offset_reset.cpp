@@ -4,6 +4,7 @@
 #include "cli/group_facts.h"
 #include "cli/group_listing.h"
 #include "cli/iso_time.h"
+#include "cli/json_output.h"
 #include "cli/log_offsets.h"
 #include "cli/partition_scope.h"
 #include "cli/reset_plan.h"
@@ -152,7 +153,21 @@ Result<NamedOffsets> plan_group(GroupAdmin& admin, const ResetOrder& order,
   return offsets;
 }
 
+Json reset_plan_json(const ResetPlan& plan, bool executed) {
+  Json rows = Json::array();
+  for (const auto& [group, offsets] : plan) {
+    for (const auto& [partition, offset] : offsets) {
+      rows.push_back({{"group", group},
+                      {"topic", partition.topic},
+                      {"partition", partition.index},
+                      {"offset", offset}});
+    }
+  }
+  return {{"executed", executed}, {"offsets", std::move(rows)}};
+}
+
 void print_reset_plan(const ResetPlan& plan, const GroupsOptions& options) {
+  if (options.json) return print_json(reset_plan_json(plan, options.reset.execute));
   if (options.reset.export_csv) {
     return write_output(format_reset_plan(plan, /*with_groups=*/options.groups.size() != 1));
   }

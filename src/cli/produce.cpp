@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/blocking_client.h"
+#include "cli/json_output.h"
 #include "cli/line_format.h"
 #include "cli/producer_properties.h"
 #include "client/partitioner.h"
@@ -73,7 +74,28 @@ class LineSender {
     return failure("{}", join(problems, "; "));
   }
 
+  Json summary(const std::string& topic) const {
+    Json partitions = Json::array();
+    for (const auto& [index, written] : acknowledged_) {
+      partitions.push_back({{"partition", index},
+                            {"acknowledged", written.count},
+                            {"first_offset", written.first},
+                            {"last_offset", written.last}});
+    }
+    return {{"topic", topic},
+            {"sent", sent_},
+            {"failed", failed_},
+            {"in_doubt", in_doubt_},
+            {"partitions", std::move(partitions)}};
+  }
+
  private:
+  struct Acknowledged {
+    std::uint64_t count = 0;
+    std::optional<Offset> first;
+    std::optional<Offset> last;
+  };
+
   std::string_view unsent() const { return std::string_view{input_}.substr(position_); }
   bool gave_up() const { return failed_ > 0 || bad_input_; }
 
@@ -128,6 +150,12 @@ class LineSender {
     producer_.send(*record, [this](const Delivery& delivery) {
       if (delivery.failed() && failed_++ == 0) first_failure_ = delivery.reason;
       if (delivery.fate == Fate::maybe_written) ++in_doubt_;
+      if (delivery.fate == Fate::acknowledged) {
+        Acknowledged& written = acknowledged_[delivery.partition];
+        ++written.count;
+        if (!written.first) written.first = delivery.offset;
+        written.last = std::max(written.last, delivery.offset);
+      }
       advance_soon_.request();
     });
   }
@@ -147,6 +175,7 @@ class LineSender {
   std::uint64_t failed_ = 0;
   std::uint64_t in_doubt_ = 0;
   std::string first_failure_;
+  std::map<std::int32_t, Acknowledged> acknowledged_;
 
   EndOfTurn advance_soon_;
   Lifetime lifetime_;
@@ -160,7 +189,10 @@ Result<> run_command(EpollLoop& loop, const ProduceOptions& options) {
   BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
   const auto topic = TRY(client.await_topic(options.topic, settings.auto_create_topic));
   Producer producer(client.cluster(), options.topic, settings);
-  return LineSender(loop, producer, std::move(parser), {topic, settings.batch_size}).run();
+  LineSender sender(loop, producer, std::move(parser), {topic, settings.batch_size});
+  const Result<> outcome = sender.run();
+  if (options.json) print_json(sender.summary(options.topic));
+  return outcome;
 }
 
 }  // namespace paceline

@@ -12,6 +12,7 @@ class EpollLoop;
 // `paceline produce`, which follows kafka-console-producer.sh.
 struct ProduceOptions {
   std::string bootstrap;
+  bool json = false;
   std::string topic;
   std::vector<std::string> producer_properties;  // Flags such as --batch-size arrive here too.
   std::vector<std::string> reader_properties;

@@ -1,7 +1,10 @@
 #include "cli/topic_description.h"
 
+#include <set>
+
 #include "base/ranges.h"
 #include "base/text.h"
+#include "cli/json_output.h"
 #include "platform/terminal.h"
 #include "protocol/describe_configs.h"
 #include "protocol/describe_topic_partitions.h"
@@ -16,7 +19,7 @@ using Reassignment = ListPartitionReassignmentsResponse::Topic::Partition;
 struct TopicFacts {
   Uuid id;
   std::vector<PartitionFacts> partitions;
-  std::vector<std::string> overrides;  // As "key=value".
+  std::map<std::string, std::optional<std::string>> overrides;
   std::map<std::int32_t, Reassignment> reassignments;
   std::int64_t min_isr = 1;
 
@@ -25,6 +28,9 @@ struct TopicFacts {
     const Reassignment* moving = find_in(reassignments, partition.index);
     return std::ssize(moving != nullptr ? without(partition.replicas, moving->adding)
                                         : partition.replicas);
+  }
+  std::int64_t replication_factor() const {
+    return partitions.empty() ? 0 : replication_factor(partitions.front());
   }
 };
 using FactsByName = std::map<std::string, TopicFacts>;
@@ -61,12 +67,9 @@ Result<> fetch_settings(BlockingClient& client, FactsByName& facts) {
     TRY(check_response(resource.error, resource.message));
     for (const auto& config : resource.configs) {
       const std::string value = config.value.value_or("null");
-      if (config.source != ConfigSource::built_in) {
-        topic->overrides.push_back(printable(config.name + "=" + value));
-      }
+      if (config.source != ConfigSource::built_in) topic->overrides[config.name] = config.value;
       if (config.name == "min.insync.replicas") topic->min_isr = parse_integer(value).value_or(1);
     }
-    std::ranges::sort(topic->overrides);
   }
   return {};
 }
@@ -97,11 +100,13 @@ bool is_picked(const PartitionFacts& partition, const TopicFacts& topic,
 }
 
 void print_header(const std::string& name, const TopicFacts& topic) {
+  std::set<std::string> settings;
+  for (const auto& [key, value] : topic.overrides)
+    settings.insert(printable(key + "=" + value.value_or("null")));
   write_output(fmt::format(
       "Topic: {}\tTopicId: {}\tPartitionCount: {}\tReplicationFactor: {}\tConfigs: {}\n",
-      printable(name), topic.id.to_string(), topic.partitions.size(),
-      topic.partitions.empty() ? 0 : topic.replication_factor(topic.partitions.front()),
-      join(topic.overrides)));
+      printable(name), topic.id.to_string(), topic.partitions.size(), topic.replication_factor(),
+      join(settings)));
 }
 
 void print_partition(const std::string& name, const PartitionFacts& partition,
@@ -119,27 +124,62 @@ void print_partition(const std::string& name, const PartitionFacts& partition,
       join(partition.isr), changes, if_known(partition.elr), if_known(partition.last_known_elr)));
 }
 
+Json described_partition_json(const PartitionFacts& partition, const Reassignment* moving) {
+  const Reassignment change = moving != nullptr ? *moving : Reassignment{};
+  return {{"partition", partition.index},   {"leader", partition.leader},
+          {"replicas", partition.replicas}, {"isr", partition.isr},
+          {"elr", partition.elr},           {"last_known_elr", partition.last_known_elr},
+          {"adding", change.adding},        {"removing", change.removing}};
+}
+
+Json described_topic_json(const std::string& name, const TopicFacts& topic,
+                          const std::vector<PartitionFacts>& shown) {
+  Json partitions = Json::array();
+  for (const PartitionFacts& partition : shown) {
+    partitions.push_back(
+        described_partition_json(partition, find_in(topic.reassignments, partition.index)));
+  }
+  return {{"name", name},
+          {"id", topic.id.to_string()},
+          {"partition_count", topic.partitions.size()},
+          {"replication_factor", topic.replication_factor()},
+          {"min_isr", topic.min_isr},
+          {"configs", topic.overrides},
+          {"partitions", std::move(partitions)}};
+}
+
 }  // namespace
 
 Result<> describe_topics(BlockingClient& client, const std::vector<std::string>& names,
-                         const std::vector<NodeId>& live_brokers, const DescribeFilters& filters) {
-  if (names.empty()) return {};  // To the broker, no names would mean all of them.
-  FactsByName facts = TRY(fetch_partitions(client, names));
-  TRY(fetch_settings(client, facts));
-  fetch_reassignments(client, facts);
+                         const std::vector<NodeId>& live_brokers, const TopicsOptions& options) {
+  const DescribeFilters& filters = options.filters;
+  FactsByName facts;
+  // To the broker, no names would mean all of them.
+  if (!names.empty()) {
+    facts = TRY(fetch_partitions(client, names));
+    TRY(fetch_settings(client, facts));
+    fetch_reassignments(client, facts);
+  }
+  Json topics = Json::array();
   for (auto& [name, topic] : facts) {
     std::ranges::sort(topic.partitions, {}, &PartitionFacts::index);
-    if (filters.with_overrides) {
-      if (!topic.overrides.empty()) print_header(name, topic);
+    std::vector<PartitionFacts> shown;
+    for (const PartitionFacts& partition : topic.partitions) {
+      if (!filters.picks_partitions() || is_picked(partition, topic, live_brokers, filters))
+        shown.push_back(partition);
+    }
+    if (filters.with_overrides && topic.overrides.empty()) continue;
+    if (filters.picks_partitions() && shown.empty()) continue;
+    if (options.json) {
+      topics.push_back(described_topic_json(name, topic, shown));
       continue;
     }
     if (!filters.picks_partitions()) print_header(name, topic);
-    for (const PartitionFacts& partition : topic.partitions) {
-      if (!filters.picks_partitions() || is_picked(partition, topic, live_brokers, filters)) {
-        print_partition(name, partition, find_in(topic.reassignments, partition.index));
-      }
-    }
+    if (filters.with_overrides) continue;
+    for (const PartitionFacts& partition : shown)
+      print_partition(name, partition, find_in(topic.reassignments, partition.index));
   }
+  if (options.json) print_json({{"topics", std::move(topics)}});
   return {};
 }
 

@@ -5,8 +5,8 @@
 
 namespace paceline {
 
-// Prints the named topics in the layout of kafka-topics.sh --describe, which scripts depend on.
+// The text has the layout of kafka-topics.sh --describe, which scripts depend on.
 Result<> describe_topics(BlockingClient& client, const std::vector<std::string>& names,
-                         const std::vector<NodeId>& live_brokers, const DescribeFilters& filters);
+                         const std::vector<NodeId>& live_brokers, const TopicsOptions& options);
 
 }  // namespace paceline

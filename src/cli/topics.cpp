@@ -1,6 +1,7 @@
 #include "cli/topics.h"
 
 #include "base/text.h"
+#include "cli/json_output.h"
 #include "cli/key_value.h"
 #include "cli/topic_description.h"
 #include "cli/topic_pattern.h"
@@ -83,12 +84,14 @@ Result<> create_topic(BlockingClient& client, const TopicsOptions& options) {
 
   TRY(client.fetch_brokers());
   const auto response = TRY(client.change(CreateTopicsRequest{.topics = {std::move(topic)}}));
-  if (options.if_not_exists && !response.topics.empty() &&
-      response.topics.front().error == ErrorCode::topic_already_exists) {
-    return {};
+  const bool existed = options.if_not_exists && !response.topics.empty() &&
+                       response.topics.front().error == ErrorCode::topic_already_exists;
+  if (!existed) TRY(check_each_topic(response));
+  if (options.json) {
+    print_json({{"created", existed ? Json::array() : Json::array({*options.topic})}});
+  } else if (!existed) {
+    write_output(fmt::format("Created topic {}.\n", *options.topic));
   }
-  TRY(check_each_topic(response));
-  write_output(fmt::format("Created topic {}.\n", *options.topic));
   return {};
 }
 
@@ -138,20 +141,23 @@ Result<> run_command(EpollLoop& loop, const TopicsOptions& options) {
 
   MetadataResponse metadata = TRY(client.fetch_all_topics());
   const Selection topics = TRY(select_topics(std::move(metadata.topics), options));
-  if (topics.empty()) return {};
-  if (options.alter) return add_partitions(client, topics, options);
-
   std::vector<std::string> names;
   for (const auto& topic : topics) names.push_back(*topic.name);
-  if (options.remove) return delete_topics(client, names);
-  if (options.list) {
-    for (const std::string& name : names) write_output(printable(name) + "\n");
-    return {};
+  if (options.describe) {
+    std::vector<NodeId> live_brokers;
+    live_brokers.reserve(metadata.brokers.size());
+    for (const auto& broker : metadata.brokers) live_brokers.push_back(broker.id);
+    return describe_topics(client, names, live_brokers, options);
   }
-  std::vector<NodeId> live_brokers;
-  live_brokers.reserve(metadata.brokers.size());
-  for (const auto& broker : metadata.brokers) live_brokers.push_back(broker.id);
-  return describe_topics(client, names, live_brokers, options.filters);
+  if (options.alter && !names.empty()) TRY(add_partitions(client, topics, options));
+  if (options.remove && !names.empty()) TRY(delete_topics(client, names));
+  if (options.json) {
+    const char* change = options.alter ? "altered" : "deleted";
+    print_json({{options.list ? "topics" : change, names}});
+  } else if (options.list) {
+    for (const std::string& name : names) write_output(printable(name) + "\n");
+  }
+  return {};
 }
 
 }  // namespace paceline

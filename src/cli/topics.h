@@ -26,6 +26,7 @@ struct DescribeFilters {
 // `paceline topics`, which follows kafka-topics.sh.
 struct TopicsOptions {
   std::string bootstrap;
+  bool json = false;
   bool create = false;
   bool list = false;
   bool describe = false;
