@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
     declare_node_commands(program);
     declare_client_commands(program);
     declare_operator_commands(program);
+    declare_controller_commands(program);
   });
   if (!command) {
     write_complaint(command.error().message);

@@ -92,6 +92,10 @@ std::expected<void, RegistrationRefused> register_broker(Draft& draft, const Reg
     if (old->description.incarnation == broker.incarnation) return {};
     // A process that has been replaced holds state from before that, and must never come back.
     const bool was_replaced = request.epoch.has_value();
+    if (was_replaced && old->description.incarnation.is_zero()) {
+      return std::unexpected(RegistrationRefused{
+          "the metadata has been restored since this process started; start it again", true});
+    }
     if (was_replaced || (old_session_alive && !succeeds(broker, old->description))) {
       return std::unexpected(
           RegistrationRefused{fmt::format("another process, at {}, has registered with node.id {}",

@@ -16,6 +16,7 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirec
     : machine_(machine),
       settings_(settings),
       directories_(directories),
+      fence_(machine.disk, machine.logger),
       stop_regardless_(machine.control,
                        [this] {
                          machine_.logger.warn(
@@ -85,23 +86,25 @@ Result<> BrokerNode::start(BrokerDescription self, std::vector<Endpoint> control
   const auto logs = std::make_shared<const std::vector<LogLocation>>(
       TRY(directories_.find_logs(machine_.logger)));
   for (const auto& [path, reason] : directories_.failures()) TRY(take_offline(path, reason));
+  fence_.load(settings_.log_directories, directories_, *logs);
   const auto marks = std::make_shared<const PartitionOffsets>(
       load_high_watermarks(machine_.disk, settings_.log_directories));
-  gather([logs, marks](Shard& shard,
-                       Callback<ShardOffsets> answer) { answer(shard.open_logs(*logs, *marks)); },
-         [this, self = std::move(self),
-          controllers = std::move(controllers)](const ShardOffsets& log_ends) {
-           if (!log_ends) return on_failure(log_ends.error());
-           ControllerLinkHandler& handler = *this;
-           link_.emplace(ControllerLink::Setup{machine_.control, machine_.logger, settings_,
-                                               directories_, handler, controllers, self,
-                                               directories_.clean_stop_epoch(*log_ends)});
-           watch_.emplace(machine_.control, machine_.logger, settings_, all_shards(),
-                          [&link = *link_](BrokerVitals vitals) {
-                            link.set_vitals(vitals.stalled_for,
-                                            std::move(vitals.unreachable_leaders));
-                          });
-         });
+  gather(
+      [logs, marks](Shard& shard, Callback<ShardOffsets> answer) {
+        answer(shard.open_logs(*logs, *marks));
+      },
+      [this, self = std::move(self),
+       controllers = std::move(controllers)](const ShardOffsets& log_ends) {
+        if (!log_ends) return on_failure(log_ends.error());
+        ControllerLinkHandler& handler = *this;
+        link_.emplace(ControllerLink::Setup{
+            machine_.control, machine_.logger, settings_, directories_, handler, controllers, self,
+            directories_.clean_stop_epoch(*log_ends), first_controller_epoch_of(fence_.newest())});
+        watch_.emplace(machine_.control, machine_.logger, settings_, all_shards(),
+                       [&link = *link_](BrokerVitals vitals) {
+                         link.set_vitals(vitals.stalled_for, std::move(vitals.unreachable_leaders));
+                       });
+      });
   return {};
 }
 
@@ -114,6 +117,8 @@ void BrokerNode::accept(const ListenerSettings& listener, std::unique_ptr<Socket
 }
 
 void BrokerNode::on_image(const ImageUpdate& update) {
+  if (const Result<> admitted = fence_.admit(update.image, settings_.id); !admitted)
+    return on_failure(admitted.error());
   gather(
       [update](Shard& shard, Callback<ShardOffsets> answer) {
         shard.apply(update);

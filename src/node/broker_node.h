@@ -4,6 +4,7 @@
 #include "node/controller_link.h"
 #include "node/machine.h"
 #include "node/shard_watch.h"
+#include "restore/generation_fence.h"
 
 namespace paceline {
 
@@ -54,6 +55,7 @@ class BrokerNode final : private ControllerLinkHandler,
   std::vector<std::unique_ptr<ApiServer>> servers_;
   std::size_t next_server_ = 0;
 
+  GenerationFence fence_;
   std::optional<ControllerLink> link_;  // Empty until the logs have been recovered.
   std::optional<ShardWatch> watch_;
   bool serving_ = false;

@@ -86,7 +86,14 @@ void ControllerLink::ask_to_stop() {
 }
 
 Result<> ControllerLink::on_message(Line& line, const ControllerActive& announcement) {
+  if (announcement.controller_epoch < setup_.least_controller_epoch) {
+    last_problem_ = fmt::format("; {} belongs to a quorum that has since been replaced",
+                                line.dialer.endpoint().to_string());
+    has_met_replaced_quorum_ = true;
+    return {};
+  }
   if (announcement.controller_epoch < announcement_.controller_epoch) return {};
+  has_met_replaced_quorum_ = false;
   announcement_ = announcement;
   active_ = &line;
   complain_.cancel();
@@ -98,7 +105,9 @@ Result<> ControllerLink::on_message(Line& line, const ControllerActive& announce
 }
 
 void ControllerLink::on_down(Line& line, const Error& reason) {
-  last_problem_ = fmt::format("; {}: {}", line.dialer.endpoint().to_string(), reason.message);
+  // That says more than the addresses that do not answer.
+  if (!has_met_replaced_quorum_)
+    last_problem_ = fmt::format("; {}: {}", line.dialer.endpoint().to_string(), reason.message);
   if (&line != active_) return;
   active_ = nullptr;
   complain_.arm(3s);

@@ -33,6 +33,7 @@ class ControllerLink {
     std::vector<Endpoint> controllers;
     BrokerDescription self;
     std::optional<BrokerEpoch> clean_stop_epoch;
+    std::int32_t least_controller_epoch = 0;
   };
   explicit ControllerLink(Setup setup);
   ~ControllerLink();
@@ -80,6 +81,7 @@ class ControllerLink {
   ControllerActive announcement_;  // The newest heard.
   std::optional<Instant> refused_since_;
   std::string last_problem_;
+  bool has_met_replaced_quorum_ = false;
 
   Image image_;
   std::optional<BrokerEpoch> epoch_;

@@ -4,9 +4,20 @@
 
 namespace paceline {
 
+bool is_of_another_quorum(const VoterStatus& status, const std::optional<QuorumOrigin>& origin) {
+  return status.origin != origin && (status.origin || !status.founders.empty());
+}
+
 std::optional<VoterState> decide_formation(NodeId self, Uuid disk, std::size_t voter_count,
-                                           const std::map<NodeId, VoterStatus>& others) {
-  VoterState state{.disk = disk, .may_vote = true};
+                                           std::map<NodeId, VoterStatus> others,
+                                           const std::optional<QuorumOrigin>& seed) {
+  VoterState state{.disk = disk, .may_vote = true, .origin = seed};
+  for (const auto& [node, status] : others) {
+    if (!seed && first_index_of(status.origin) > first_index_of(state.origin))
+      state.origin = status.origin;
+  }
+  std::erase_if(
+      others, [&](const auto& entry) { return is_of_another_quorum(entry.second, state.origin); });
   std::int64_t highest_term = 0;
   for (const auto& [node, status] : others) {
     if (!status.founders.empty()) state.founders = status.founders;

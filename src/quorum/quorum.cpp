@@ -26,14 +26,16 @@ Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& setti
       file_(std::make_shared<QuorumFile>(disk, settings.metadata_directory)),
       tick_(loop, [this] { tick(); }),
       write_again_(loop, [this] { write(); }),
-      explain_wait_(loop, [this] {
-        if (!log_.voter.founders.empty()) return;
-        logger_.warn(
-            "this controller's log is empty, so it cannot vote until it has heard from the other "
-            "voters; {} of {} have answered",
-            statuses_.size(), voter_count() - 1);
-        explain_wait_.arm(30s);
-      }) {}
+      explain_wait_(loop, [this] { explain_wait(); }) {}
+
+void Quorum::explain_wait() {
+  if (!log_.voter.founders.empty()) return;
+  logger_.warn("{} until it has heard from the other voters; {} of {} have answered",
+               log_.voter.origin ? "this controller cannot begin a new quorum"
+                                 : "this controller's log is empty, so it cannot vote",
+               statuses_.size(), voter_count() - 1);
+  explain_wait_.arm(30s);
+}
 
 Result<> Quorum::start() {
   auto opened = file_->open(random_);
@@ -69,7 +71,7 @@ Result<> Quorum::check_voters() const {
   for (const Founder& founder : founders) ids.push_back(founder.node);
   return failure(
       "this cluster was formed with the voters [{}], and controller.quorum.voters cannot name "
-      "others",
+      "others until `paceline controllers grow` or `restore` has been run",
       join(ids));
 }
 
@@ -78,13 +80,21 @@ void Quorum::accept(const Hello& hello, std::unique_ptr<Socket> socket) {
 }
 
 VoterStatus Quorum::own_status() const {
-  return {log_.voter.disk, log_.voter.founders, log_.voter.term, log_.voter.may_vote};
+  return {log_.voter.disk, log_.voter.founders, log_.voter.term, log_.voter.may_vote,
+          log_.voter.origin};
 }
 
 void Quorum::on_status(NodeId from, const VoterStatus& status) {
   const auto known = statuses_.find(from);
   const bool is_new_disk = known == statuses_.end() || known->second.disk != status.disk;
+  const bool is_news = is_new_disk || known->second.origin != status.origin ||
+                       known->second.founders != status.founders;
   if (from != settings_.id) statuses_[from] = status;
+  if (is_of_another_quorum(status, log_.voter.origin) &&
+      (log_.voter.origin || !log_.voter.founders.empty())) {
+    if (is_news) on_other_quorum(from, status);
+    return;
+  }
   const bool is_founder = std::ranges::count(log_.voter.founders, Founder{from, status.disk}) > 0;
   // A leader would go on counting what the old disk had stored, and only a new reign forgets that.
   if (is_new_disk && !is_founder && !status.may_vote && core_ && core_->is_leader())
@@ -92,9 +102,25 @@ void Quorum::on_status(NodeId from, const VoterStatus& status) {
   try_forming();
 }
 
+void Quorum::on_other_quorum(NodeId voter, const VoterStatus& status) {
+  // A seed alone stops nobody: it may have been planted by mistake, beside a quorum that works.
+  if (!status.founders.empty() &&
+      first_index_of(status.origin) > first_index_of(log_.voter.origin)) {
+    return handler_.on_failure({fmt::format(
+        "controller {} belongs to a quorum that has replaced this controller's; run `paceline "
+        "controllers reset` here, and start it again",
+        voter)});
+  }
+  logger_.warn(
+      "controller {} holds the log of another quorum, and is ignored; `paceline controllers "
+      "reset` clears whichever of the two is not wanted",
+      voter);
+}
+
 void Quorum::try_forming() {
   if (!log_.voter.founders.empty() || !links_ || !links_->has_found_self()) return;
-  const auto voter = decide_formation(settings_.id, log_.voter.disk, voter_count(), statuses_);
+  const auto voter =
+      decide_formation(settings_.id, log_.voter.disk, voter_count(), statuses_, log_.voter.origin);
   if (!voter) return;
   log_.voter = *voter;
   if (const Result<> matching = check_voters(); !matching)
@@ -103,7 +129,11 @@ void Quorum::try_forming() {
     logger_.warn(
         "this controller's log is empty but the cluster exists; it will not vote until it has "
         "caught up");
-  RaftCore::bootstrap(log_);
+  if (log_.snapshot) {
+    log_.voter.term = std::max(log_.voter.term, log_.snapshot->term);
+  } else {
+    RaftCore::bootstrap(log_);
+  }
   unsaved_from_ = log_.first_index;
   wants_new_core_ = true;
   save();
@@ -146,7 +176,7 @@ void Quorum::tick() {
 }
 
 void Quorum::on_raft_message(NodeId from, RaftMessage message) {
-  if (!core_ || from == settings_.id || !is_voter(from) ||
+  if (!core_ || from == settings_.id || !is_voter(from) || message.origin != log_.voter.origin ||
       (message.vote_request && !log_.voter.may_vote))
     return;
   if (message.append_request && !log_.voter.may_vote) earn_vote(*message.append_request);
@@ -217,7 +247,11 @@ void Quorum::collect_effects() {
     unsaved_from_ = std::min(*from, unsaved_from_.value_or(*from));
     if (writing_) writing_->through = std::min(writing_->through, *from - 1);
   }
+  // Or the empty founders could elect one of themselves, and overwrite the seed.
+  const bool may_stand = log_.last_index() >= first_index_of(log_.voter.origin);
   for (auto& message : effects.messages) {
+    if (message.second.vote_request && !may_stand) continue;
+    message.second.origin = log_.voter.origin;
     if (held_messages_.size() < most_held_messages) held_messages_.push_back(std::move(message));
   }
   if (!voter_unsaved_ && !(writing_ && writing_->has_voter_change)) {

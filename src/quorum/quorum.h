@@ -47,6 +47,8 @@ class Quorum final : private VoterLinksHandler {
   std::size_t voter_count() const { return std::max<std::size_t>(settings_.voters.size(), 1); }
   bool is_voter(NodeId node) const;
   Result<> check_voters() const;
+  void on_other_quorum(NodeId voter, const VoterStatus& status);
+  void explain_wait();
   void try_forming();
   void start_core();
   void tick();

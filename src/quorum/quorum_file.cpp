@@ -51,12 +51,7 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
     TRY(start_over(first_record_of(log).view()));
     return log;
   }
-  auto log = replay(TRY(content));
-  if (!log) {
-    const bool is_newer = log.error().code == std::errc::not_supported;
-    return std::unexpected(Error{fmt::format("cannot use {}: {}", path(), log.error().message),
-                                 is_newer ? std::errc::not_supported : std::errc::bad_message});
-  }
+  QuorumLog log = TRY(parse(TRY(content)));
   file_ = TRY(disk_.open(path(), OpenMode::existing));
   // Not needlessly, since it also gives up the space that was reserved.
   if (content->size() > size_ + seal({}).size()) TRY(file_->truncate(size_));
@@ -66,6 +61,20 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
   TRY(disk_.sync_directory(directory_));
   finish_record();
   return log;
+}
+
+Result<QuorumLog> QuorumFile::read() { return parse(TRY(read_whole_file(disk_, path()))); }
+
+Result<> QuorumFile::replace(const QuorumLogRecord& record) {
+  return start_over(seal(encode(record).view()).view());
+}
+
+Result<QuorumLog> QuorumFile::parse(const Bytes& content) {
+  auto log = replay(content);
+  if (log) return log;
+  const bool is_newer = log.error().code == std::errc::not_supported;
+  return std::unexpected(Error{fmt::format("cannot use {}: {}", path(), log.error().message),
+                               is_newer ? std::errc::not_supported : std::errc::bad_message});
 }
 
 Result<QuorumLog> QuorumFile::replace_damaged(Random& random) {

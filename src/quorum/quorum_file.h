@@ -22,8 +22,16 @@ class QuorumFile {
   // After an error that `is_out_of_space`, and no other, the same record may be written again.
   Result<> write(const QuorumLogRecord& record);
 
- private:
+  // As `open`, but it changes nothing, and fails if there is no file.
+  Result<QuorumLog> read();
+
+  // In one step, with a record that holds a snapshot. The file need not be open, or exist.
+  Result<> replace(const QuorumLogRecord& record);
+
   std::string path() const;
+
+ private:
+  Result<QuorumLog> parse(const Bytes& content);
   Result<QuorumLog> replay(const Bytes& content);
   Result<> start_over(ByteView sealed);
   Result<> append(ByteView sealed);

@@ -4,6 +4,7 @@
 
 #include "base/marks.h"
 #include "storage/sealed_file.h"
+#include "storage/stray_logs.h"
 
 namespace paceline {
 namespace {
@@ -16,12 +17,8 @@ Result<> set_aside_stranger(Disk& disk, const LogLocation& location) {
   const auto entries = disk.list(location.directory());
   if (!entries) return is_missing(entries.error()) ? Result<>{} : std::unexpected(entries.error());
   if (entries->empty() || disk.open(location.topic_marker(), OpenMode::existing)) return {};
-  const std::string aside = fmt::format("{}/{}.{}.stray", location.root,
-                                        location.id.topic.to_string(), location.id.index);
-  for (int attempt = 1;; ++attempt) {
-    const std::string path = fmt::format("{}.{}", aside, attempt);
-    if (!disk.list(path)) return disk.rename(location.directory(), path);
-  }
+  TRY(set_aside_log(disk, location));
+  return {};
 }
 
 }  // namespace
