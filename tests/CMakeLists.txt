@@ -17,7 +17,7 @@ endfunction()
 
 add_custom_target(paceline-tests)
 paceline_test_program(test-logic unit/logic paceline_controller paceline_coordinator)
-paceline_test_program(test-storage unit/storage paceline_quorum paceline_sim_world)
+paceline_test_program(test-storage unit/storage paceline_restore paceline_sim_world)
 paceline_test_program(test-sim sim paceline_sim)
 paceline_test_program(test-scenarios scenarios paceline_sim)
 

@@ -111,7 +111,7 @@ void SimNode::on_exit(const Result<>& status) {
   if (running_->halted) return;
   const bool was_dismissed =
       !status && may_be_unregistered && status.error().message.contains("has been unregistered");
-  if (status ? !running_->stopping_since : !was_dismissed && !had_to_exit()) {
+  if (status ? !running_->stopping_since : !was_dismissed && !may_give_up && !had_to_exit()) {
     running_->process.pause();
     return stage_.timeline.require(failure("{} exited: {}", host_.name(),
                                            status ? "nobody asked it to" : status.error().message));

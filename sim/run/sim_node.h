@@ -48,6 +48,9 @@ class SimNode final : private Logger {
   // Called when it has exited for that, or because of a fault of its disks.
   std::function<void()> on_forced_exit;
 
+  // For a scenario in which it should refuse to go on.
+  bool may_give_up = false;
+
   // Each does nothing where it makes no sense, so faults may overlap freely.
   void start();
   void terminate(Task on_exit);

@@ -68,7 +68,8 @@ Result<Image> fetch_newest_image(EpollLoop& loop, const std::string& bootstrap) 
   BlockingClient client(loop, TRY(parse_bootstrap_servers(bootstrap)));
   Image newest;
   Error problem{"no broker is listed"};
-  for (const auto& broker : TRY(client.fetch_brokers()).brokers) {
+  const MetadataResponse listed = TRY(client.fetch_brokers());
+  for (const auto& broker : listed.brokers) {
     const auto answer =
         client.ask_broker(broker.id, InspectBrokerRequest{.image_after = newest.index()}, 5s);
     if (!answer) {

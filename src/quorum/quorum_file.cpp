@@ -63,7 +63,9 @@ Result<QuorumLog> QuorumFile::open(Random& random) {
   return log;
 }
 
-Result<QuorumLog> QuorumFile::read() { return parse(TRY(read_whole_file(disk_, path()))); }
+Result<QuorumLog> QuorumFile::read(const std::string& suffix) {
+  return parse(TRY(read_whole_file(disk_, path() + suffix)));
+}
 
 Result<> QuorumFile::replace(const QuorumLogRecord& record) {
   return start_over(seal(encode(record).view()).view());

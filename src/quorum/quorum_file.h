@@ -22,8 +22,8 @@ class QuorumFile {
   // After an error that `is_out_of_space`, and no other, the same record may be written again.
   Result<> write(const QuorumLogRecord& record);
 
-  // As `open`, but it changes nothing, and fails if there is no file.
-  Result<QuorumLog> read();
+  // As `open`, but it changes nothing, and fails if there is no file. A suffix names a copy.
+  Result<QuorumLog> read(const std::string& suffix = {});
 
   // In one step, with a record that holds a snapshot. The file need not be open, or exist.
   Result<> replace(const QuorumLogRecord& record);

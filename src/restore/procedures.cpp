@@ -63,8 +63,10 @@ Result<ProcedureOutcome> restore_quorum(const Workbench& bench, RestoreEvidence 
                      printable(*own_cluster), survey.broker, printable(*survey.cluster_id));
     }
   }
-  if (stored && stored->image.cluster().id == own_cluster)
-    evidence.backups.push_back({stored->image, bench.now});
+  std::optional<Image> own = stored ? std::optional{stored->image} : std::nullopt;
+  // An earlier attempt must not outrank the better backup that has been found since.
+  if (stored && stored->awaits_formation()) own = read_old_metadata(bench);
+  if (own && own->cluster().id == own_cluster) evidence.backups.push_back({*own, bench.now});
 
   ProcedureOutcome outcome{.plan = TRY(plan_restore(evidence, bench.now)),
                            .old_log = TRY(name_for_old_log(bench))};

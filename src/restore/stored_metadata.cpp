@@ -15,6 +15,8 @@ QuorumFile quorum_file_of(const Workbench& bench) {
   return {bench.disk, bench.settings.metadata_directory};
 }
 
+std::string old_log_suffix(int number) { return fmt::format(".old.{}", number); }
+
 Result<Image> replay_metadata(const QuorumLog& log) {
   Image image;
   if (log.snapshot) {
@@ -55,10 +57,20 @@ Result<StoredMetadata> read_stored_metadata(const Workbench& bench) {
   return StoredMetadata{log->voter, std::move(*image)};
 }
 
+std::optional<Image> read_old_metadata(const Workbench& bench) {
+  std::optional<Image> last;
+  for (int number = 1;; ++number) {
+    const auto log = quorum_file_of(bench).read(old_log_suffix(number));
+    if (!log && !is_damage(log.error())) return last;
+    if (!log || log->voter.founders.empty()) continue;
+    if (auto image = replay_metadata(*log)) last = std::move(*image);
+  }
+}
+
 Result<std::optional<std::string>> name_for_old_log(const Workbench& bench) {
   const std::string path = quorum_file_of(bench).path();
   for (int number = 0;; ++number) {
-    std::string name = number == 0 ? path : fmt::format("{}.old.{}", path, number);
+    std::string name = number == 0 ? path : path + old_log_suffix(number);
     const auto file = bench.disk.open(name, OpenMode::existing);
     if (file) continue;
     if (!is_missing(file.error())) return std::unexpected(file.error());

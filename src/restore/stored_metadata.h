@@ -20,6 +20,9 @@ struct StoredMetadata {
 // It changes nothing, and the node may be running. With no file, the result is empty.
 Result<StoredMetadata> read_stored_metadata(const Workbench& bench);
 
+// Of the log that was set aside last, if there is one that can be used.
+std::optional<Image> read_old_metadata(const Workbench& bench);
+
 // The path for a copy of the file as it is now, if there is one.
 Result<std::optional<std::string>> name_for_old_log(const Workbench& bench);
 

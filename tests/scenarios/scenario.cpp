@@ -19,6 +19,12 @@ Plan plan_for(const Layout& layout) {
   for (std::int32_t index = 0; index < layout.controllers; ++index) {
     plan.nodes.push_back({.id = NodeId{raw(c1) + index}, .is_controller = true});
   }
+  if (layout.spare_controllers == 0) return plan;
+  const std::string setting = "controller.quorum.voters";
+  const Properties first_voters{{setting, plan.settings_of(plan.nodes.front()).at(setting)}};
+  for (NodePlan& node : plan.nodes) node.own_settings = first_voters;
+  for (std::int32_t count = 0; count < layout.spare_controllers; ++count)
+    plan.nodes.push_back({.id = successor(plan.nodes.back().id), .is_controller = true});
   return plan;
 }
 
@@ -31,7 +37,7 @@ Scenario::Scenario(const Layout& layout)
     marks_at_start_[raw(mark)] = times_reached(mark);
   }
   stage_.timeline.keep_every_line();
-  for (SimNode& each : cluster_.nodes()) each.start();
+  for (NodeId id = b1; raw(id) < raw(c1) + layout.controllers; id = successor(id)) node(id).start();
   start({b1, b2, b3});
 
   Properties settings = layout.topic;

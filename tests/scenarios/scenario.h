@@ -20,7 +20,8 @@ using Nodes = std::vector<NodeId>;
 
 struct Layout {
   std::int32_t controllers = 1;
-  std::size_t directories = 1;  // Of each broker: /data0, /data1 and so on.
+  std::int32_t spare_controllers = 0;  // Not started, nor voters until a node is configured anew.
+  std::size_t directories = 1;         // Of each broker: /data0, /data1 and so on.
   Properties node;
   Nodes replicas{b1, b2, b3};  // Of every partition. The first leads.
   std::int32_t partitions = 1;
@@ -43,6 +44,7 @@ class Scenario {
   void pause(const Nodes& ids);
   void resume(const Nodes& ids);
   void configure(NodeId id, const Properties& settings);  // From its next start on.
+  Properties settings_of(NodeId id) { return stage_.plan.settings_of(node(id).plan()); }
 
   // Disks. A power cut loses all that was not synced.
   Volume& disk(NodeId id, const std::string& directory = "/data0") {

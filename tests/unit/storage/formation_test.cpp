@@ -48,5 +48,21 @@ TEST_F(Formation, AWipedVoterJoinsWithoutAVoteInAnyTermThatItMayHaveVotedIn) {
   EXPECT_EQ(state.founders, founders);
 }
 
+TEST_F(Formation, ASeedWaitsUntilNoOtherVoterHoldsAnEarlierQuorum) {
+  const QuorumOrigin seed{{0, 7}, 100};
+  EXPECT_FALSE(decide_formation(b1, new_disk, 3, {{b2, {disk2}}, {b3, member(disk3, 4)}}, seed));
+  EXPECT_EQ(decide_formation(b1, new_disk, 3, {{b2, {disk2}}, {b3, {disk3}}}, seed).value().origin,
+            seed);
+}
+
+TEST_F(Formation, AnEmptyVoterTakesTheOriginOfOneSeedAndWaitsBesideTwo) {
+  const VoterStatus seeded{.disk = disk2, .origin = QuorumOrigin{{0, 7}, 100}};
+  const VoterStatus rival{.disk = disk3, .origin = QuorumOrigin{{0, 8}, 100}};
+  EXPECT_EQ(decide_formation(b1, disk1, 3, {{b2, seeded}, {b3, {disk3}}}).value().origin,
+            seeded.origin);
+  EXPECT_FALSE(decide_formation(b1, disk1, 3, {{b2, seeded}, {b3, rival}}));
+  EXPECT_FALSE(decide_formation(b1, new_disk, 3, {{b2, seeded}, {b3, member(disk3, 4)}}));
+}
+
 }  // namespace
 }  // namespace paceline
