@@ -115,6 +115,45 @@ def test_one_voter_grows_to_three_under_load(sandbox: Sandbox) -> None:
     orders.await_identical_replicas()
 
 
+def test_brokers_of_a_combined_node_become_its_fellow_voters(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, THREE_COMBINED)
+    final = {n: dict(cluster[n].settings) for n in (1, 2, 3)}
+    for node in cluster.nodes.values():
+        node.configure({"controller.quorum.voters": f"1@{cluster[1].controller_address}"})
+    for node in (cluster[2], cluster[3]):
+        node.configure({"process.roles": "broker", "listeners": f"PLAINTEXT://{node.address}"})
+    orders = create_partition(cluster.start(), 1, 2, 3)
+    orders.write("kept")
+
+    cluster.terminate(1, 2, 3)
+    for n, settings in final.items():
+        cluster[n].configure(settings)
+    controllers("grow", cluster[1].properties_file)
+    cluster.start()
+    orders.topic.await_full_isr()
+    cluster.kill(1)
+
+    orders.topic.await_isr_without(1)
+    orders.write("new")
+    assert orders.read() == ["kept", "new"]
+
+
+def test_a_lone_node_that_was_started_without_its_log_is_restored(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, ONE_NODE).start()
+    node, orders = cluster[1], create_partition(cluster, 1)
+    orders.write("kept")
+    cluster.kill(1)
+    (node.data_dir / "quorum").unlink()
+    assert "belongs to cluster" in run(node.command).stderr
+
+    restored = controllers("restore", node.properties_file, *survey(cluster, 1))
+    cluster.start()
+
+    assert "There is no backup" in restored["notes"][0]
+    orders.topic.await_full_isr()
+    assert orders.read() == ["kept"]
+
+
 def test_an_old_backup_is_restored_without_losing_what_came_after_it(sandbox: Sandbox) -> None:
     cluster = Cluster(sandbox, settings={"group.initial.rebalance.delay.ms": 0}).start()
     controller, backup = cluster[100], sandbox.directory / "metadata.backup"

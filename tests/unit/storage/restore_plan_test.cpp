@@ -99,7 +99,8 @@ TEST_F(Restoring, ReplicasFollowTheLogsThatWereMovedOrAdded) {
   survey(b2).logs = {surveyed("1")};
   survey(b3).logs = {surveyed("1"), surveyed("0", 0, {first_orders, 1})};
   EXPECT_EQ(partition(0).replicas, (Nodes{b2, b3}));
-  EXPECT_EQ(partition(1).replicas, Nodes{b3});
+  EXPECT_EQ(partition(1).replicas, (Nodes{b2, b3}));
+  EXPECT_EQ(partition(1).elr, Nodes{b3});
   EXPECT_THAT(plan().risks, testing::IsEmpty());
 }
 
