@@ -53,7 +53,8 @@ def test_every_command_has_a_summary_and_an_example(pages: dict[str, str]) -> No
         assert re.match(r"[A-Z].+ .+\nUsage: ", page), page
         example = example_in(page)
         assert " ".join(example).startswith(f"paceline {command}")
-        assert [word for word in example if word.startswith("--") and word not in page] == []
+        unknown = {word for word in example if word.startswith("--")} - set(options_in(page))
+        assert not unknown, command
 
 
 def test_every_command_has_json(pages: dict[str, str]) -> None:
