@@ -5,6 +5,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "metadata/describe_change.h"
+#include "restore/generation.h"
 
 namespace paceline::sim {
 namespace {
@@ -160,6 +161,8 @@ Result<> check_totals(const HistoryTotals& before, const Events& fresh,
 }  // namespace
 
 Result<> check_history_between(const Image& before, const Image& after, const HistoryFacts& facts) {
+  // A restore cannot know what happened after its backup.
+  if (generation_of(before) != generation_of(after)) return {};
   Result<> verdict;
   Events all_fresh;
   bool holds_all = true;

@@ -273,6 +273,7 @@ class RestorePlanner {
         short_of_copies.push_back(index);
       if (record.elr != record.replicas) uneven.push_back(index);
       put({.partitions = {record}});
+      if (old != nullptr && old->leader) note_gap_in_history(*old, record);
     }
     if (found.partitions.empty()) {
       plan_.risks.push_back(fmt::format(
@@ -291,6 +292,19 @@ class RestorePlanner {
           "if its broker starts first.",
           topic.name, join(uneven)));
     }
+  }
+
+  void note_gap_in_history(const PartitionRecord& old, const PartitionRecord& record) {
+    put({.events = {
+             {.serial = plan_.image.history().totals().last_serial + 1,
+              .time = now_,
+              .partition = record.id,
+              .cause = record.cause,
+              .old_leader = old.leader,
+              .leader_epoch = record.leader_epoch,
+              .old_isr = old.isr,
+              .min_isr = record.min_isr,
+              .remark = "the metadata was restored, and changes since its backup are unknown"}}});
   }
 
   // There is no leader and no ISR. The usual election takes over from the ELR.

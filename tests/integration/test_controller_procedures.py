@@ -14,7 +14,7 @@ from harness.paths import PACELINE
 from harness.process import output_of, run
 from harness.sandbox import Sandbox
 from harness.stream import Stream
-from harness.tools import CONSUME
+from harness.tools import CONSUME, Tool
 from harness.topic import create_partition, create_topic
 from harness.waiting import wait_for, wait_for_value
 
@@ -189,6 +189,9 @@ def test_an_old_backup_is_restored_without_losing_what_came_after_it(sandbox: Sa
     orders.write("after the restore")
     assert orders.read() == ["before the backup", "unknown to broker 1", "after the restore"]
     orders.topic.await_identical_replicas()
+    explain = f"--topic {orders.topic.name} --partition 0"
+    story = Tool([PACELINE, "explain"]).succeed(cluster.bootstrap, explain)
+    assert "the metadata was restored" in story
     orders.topic.await_setting("retention.ms", "86400000", admin.Source.TOPIC)
     later.topic.await_full_isr()
     later.topic.await_setting("retention.ms", "-1", admin.Source.TOPIC)
