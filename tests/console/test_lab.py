@@ -28,6 +28,7 @@ class Lab:
         tab.open("/")
         tab.link("Lab").click()
         tab.button("Heal everything").click()
+        expect(tab.button("Heal everything")).to_be_enabled()
         self.expect_all_in_sync()
 
     def lane(self, broker: int) -> Locator:
@@ -155,6 +156,19 @@ def test_a_killed_leader_is_replaced_and_min_isr_decides_whether_writes_go_on(la
     lab.choose("Min ISR", "2")
 
 
+def test_the_lab_opens_with_every_broker_dead_and_heals_them(lab):
+    for broker in (1, 2, 3):
+        lab.tab.button(f"Kill broker {broker}").click()
+        expect(lab.lane(broker)).to_contain_text("Dead")
+
+    lab.tab.page.reload()
+    expect(lab.tab.page.get_by_role("alert")).to_contain_text("No broker answers")
+    expect(lab.tab.page.locator(".lane.silent")).to_have_count(3)
+    lab.tab.button("Heal everything").click()
+
+    lab.expect_all_in_sync()
+
+
 def test_writes_keep_coming_past_a_slow_follower(lab):
     follower, _ = lab.brokers(".lane:not(.leads)")
     start = lab.watermark()
@@ -188,6 +202,7 @@ def test_the_experiment_with_an_unclean_election_moves_the_watermark_back(lab):
     committed = lab.watermark()
     lab.take_steps(1)
     lab.expect_watermark(committed - 5)
+    expect(lab.tab.page.locator(".lane .block.diverged")).to_have_count(2 * 5)
     lab.take_steps(1)
 
     expect(lab.story.get_by_text("discarded 5 records")).to_have_count(2)

@@ -38,7 +38,8 @@ def shop():
         commit(orders, "billing", {0: 18})
         commit(orders, ODD_GROUP, {0: 49})
         create_topic(cluster, LONG_NAME, assignment=[(1,)])
-        odd = create_topic(cluster, "odd", assignment=[(1, 2, 3)])
+        any_time = {"message.timestamp.after.max.ms": 2**63 - 1}
+        odd = create_topic(cluster, "odd", assignment=[(1, 2, 3)], config=any_time)
         producer = Producer(
             {"bootstrap.servers": cluster.bootstrap, "client.id": MARKUP, "acks": 1}
         )

@@ -1,12 +1,13 @@
 // Guided runs of the lab. Each step acts on the real cluster, and ends when the cluster has reacted.
 
+import { labApi } from "../api/client";
 import type { Acks, Partition, ProduceReply } from "../api/types";
 import type { Lab } from "./lab";
 
 export const REPLICAS_NEEDED = 3;
 const RECORDS = 5;
 
-/** The brokers in the roles that they had when the experiment began. */
+/** The brokers in the roles that they had before the experiment's first fault. */
 export interface Cast {
   leader: number;
   first: number;
@@ -38,16 +39,17 @@ const ledByOneOf = (lab: Lab, brokers: number[], isrSize: number) =>
       brokers.includes(p.leader ?? -1) && p.high_watermark !== null && isrOf(p).length >= isrSize,
   );
 
-const allInSync = (lab: Lab) =>
-  lab.until("every replica to be in sync", (p) =>
-    p.replicas.every((r) => r.in_sync && r.answering),
-  );
+export const isWhole = (p: Partition) => p.replicas.every((r) => r.in_sync && r.answering);
+
+const allInSync = (lab: Lab) => lab.until("every replica to be in sync", isWhole);
 
 /** A lesson is shown only if the cluster did what the lesson says. */
 async function send(lab: Lab, acks: Acks, expected: ProduceReply["outcome"] = "acknowledged") {
   const { outcome } = await lab.send(acks, RECORDS);
   if (outcome !== expected)
     throw new Error(`this step needs the write to be ${expected}, and it was ${outcome}`);
+  // The next step may kill the only broker that can tell the picture about these records.
+  await lab.partition.refresh();
 }
 
 async function stop(lab: Lab, ...brokers: number[]): Promise<void> {
@@ -63,24 +65,20 @@ async function restart(lab: Lab, ...brokers: number[]): Promise<void> {
 }
 
 /** Undoes every fault and setting. */
-export async function heal(lab: Lab): Promise<Cast> {
-  const { replicas, min_isr, unclean_election } = await lab.until("the brokers", (p) =>
-    p.replicas.every(({ broker }) => lab.processOf(broker) !== undefined),
-  );
-  for (const { broker } of replicas) {
-    const process = lab.processOf(broker);
-    if (process !== "running") await lab.inflict(broker, process === "dead" ? "restart" : "resume");
+export async function heal(lab: Lab): Promise<Partition> {
+  for (const { id, process } of (await labApi.processes()).brokers) {
+    if (process !== "running") await lab.inflict(id, process === "dead" ? "restart" : "resume");
   }
-  await allInSync(lab);
+  const { replicas, min_isr, unclean_election } = await allInSync(lab);
   const usual = Math.min(2, replicas.length);
   if (min_isr !== usual) await lab.configure({ min_isr: usual });
   if (unclean_election) await lab.configure({ unclean_election: false });
-  const healed = await lab.until(
-    "the settings",
-    (p) => p.min_isr === usual && !p.unclean_election && p.leader !== null,
-  );
-  const leader = healed.leader ?? -1;
-  const [first = -1, second = -1] = isrOf(healed).filter((broker) => broker !== leader);
+  return lab.until("the settings", (p) => p.min_isr === usual && !p.unclean_election && isWhole(p));
+}
+
+export function castOf(partition: Partition): Cast {
+  const leader = partition.leader ?? -1;
+  const [first = -1, second = -1] = isrOf(partition).filter((broker) => broker !== leader);
   return { leader, first, second };
 }
 

@@ -1,8 +1,17 @@
+import type { Partition } from "../api/types";
 import { type Child, h } from "../core/dom";
 import { icon } from "../widgets/icons";
 import { button } from "../widgets/inputs";
 import { card, empty } from "../widgets/layout";
-import { type Experiment, experiments, heal, REPLICAS_NEEDED, type Step } from "./experiments";
+import {
+  castOf,
+  type Experiment,
+  experiments,
+  heal,
+  isWhole,
+  REPLICAS_NEEDED,
+  type Step,
+} from "./experiments";
 import type { Lab } from "./lab";
 
 interface Run {
@@ -24,15 +33,21 @@ export class Guide {
     this.#redraw = redraw;
   }
 
-  draw(replicas: number): Child {
-    if (replicas !== REPLICAS_NEEDED) {
+  draw(partition: Partition): Child {
+    if (partition.replicas.length !== REPLICAS_NEEDED) {
       return card(
         "Experiments",
         null,
         empty(`These need the topic to have ${REPLICAS_NEEDED} replicas.`),
       );
     }
-    return this.#run ? this.#drawRun(this.#run) : this.#drawMenu();
+    const run = this.#run;
+    if (!run) return this.#drawMenu();
+    // Leadership may go back to the preferred replica at any time, and the roles must follow it.
+    if (run.state === "ready" && run.done < run.steps.length && isWhole(partition)) {
+      run.steps = run.experiment.steps(this.#lab, castOf(partition));
+    }
+    return this.#drawRun(run);
   }
 
   #drawMenu(): Child {
@@ -73,7 +88,7 @@ export class Guide {
       h(
         "div.run",
         h("ol.steps", steps.map(item)),
-        h("p.lesson", { role: "status" }, lesson ?? experiment.question),
+        h("p.lesson", { role: "status" }, (state !== "busy" && lesson) || experiment.question),
         button(label, action, { class: "primary" }),
       ),
     );
@@ -83,7 +98,7 @@ export class Guide {
     const run: Run = { experiment, steps: [], done: 0, state: "busy" };
     this.#run = run;
     void this.#work(run, async () => {
-      run.steps = experiment.steps(this.#lab, await heal(this.#lab));
+      run.steps = experiment.steps(this.#lab, castOf(await heal(this.#lab)));
     });
     this.#focus(".run .primary");
   }

@@ -12,14 +12,14 @@ import { sentence } from "../core/format";
 import type { Poll } from "../core/poll";
 import type { Visit } from "../core/visit";
 import { type LaneExtras, Picture } from "../picture/picture";
-import type { Scene } from "../picture/scene";
+import { laneOf, type Scene } from "../picture/scene";
 import {
   eventNote,
   faultNote,
   type Note,
   replyNote,
   settingsNotes,
-  truncationNotes,
+  truncationNote,
 } from "./narration";
 
 export const TOPIC = "lab";
@@ -52,7 +52,7 @@ export class Lab {
   constructor(visit: Visit, extras: (lab: Lab) => LaneExtras) {
     this.#visit = visit;
     this.picture = new Picture(visit.signal, extras(this));
-    this.#processes = visit.poll(labApi.processes, 1000, () => this.picture.redraw());
+    this.#processes = visit.poll(labApi.processes, 250, () => this.picture.redraw());
     this.partition = visit.poll(
       () => this.#look(),
       250,
@@ -66,8 +66,7 @@ export class Lab {
 
   async inflict(broker: number, action: Fault): Promise<void> {
     this.#tell(faultNote(broker, action));
-    this.#processes.value = await labApi.fault({ broker, action });
-    this.picture.redraw();
+    await labApi.fault({ broker, action });
     await this.#processes.refresh();
   }
 
@@ -140,7 +139,15 @@ export class Lab {
     const seen = this.#lastSerial;
     const news = seen === null ? [] : partition.events.filter(({ serial }) => serial > seen);
     this.#lastSerial = Math.max(seen ?? -1, partition.events[0]?.serial ?? -1);
-    if (this.#scene) this.#tell(...truncationNotes(this.#scene, scene));
+    for (const lane of scene.lanes) {
+      const { broker } = lane.replica;
+      const note = this.#scene && truncationNote(laneOf(this.#scene, broker), lane);
+      // If it has rejoined meanwhile, it cut its log first.
+      const rejoining = news.find(
+        ({ isr, old_isr }) => isr.includes(broker) && !old_isr.includes(broker),
+      );
+      if (note) this.#insert(note, rejoining?.time ?? Date.now());
+    }
     for (const event of news.reverse()) this.#insert(eventNote(event), event.time);
     this.#scene = scene;
     this.#looks.dispatchEvent(new Event("look"));

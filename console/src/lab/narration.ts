@@ -2,7 +2,7 @@
 
 import type { Acks, Fault, HistoryEvent, LabSettings, ProduceReply } from "../api/types";
 import { capitalised, count, duration, plural, sentence } from "../core/format";
-import { laneOf, type Scene } from "../picture/scene";
+import { divergence, type Lane } from "../picture/scene";
 import type { Tone } from "../widgets/badges";
 import type { IconName } from "../widgets/icons";
 import { eventLook } from "../widgets/timeline";
@@ -121,20 +121,14 @@ function consequenceOf({ cause, leader, old_leader, isr, old_isr, min_isr }: His
 }
 
 /** The history does not record truncations, so they are found by comparing two looks. */
-export function truncationNotes(before: Scene, after: Scene): Note[] {
-  return after.lanes.flatMap(({ replica, log, divergesAt }): Note[] => {
-    const old = laneOf(before, replica.broker);
-    if (!old?.log || !log || !replica.answering) return [];
-    const kept = Math.min(log.end, divergesAt === null ? (old.divergesAt ?? log.end) : log.end);
-    // A leader's log can seem to shrink only because an older estimate of it was too high.
-    if (kept >= old.log.end || replica.leader) return [];
-    return [
-      {
-        tone: "bad",
-        icon: "cross",
-        title: `Broker ${replica.broker} discarded ${plural(old.log.end - kept, "record")}`,
-        text: `From offset ${count(kept)} its log differed from the leader's, and the leader's log wins.`,
-      },
-    ];
-  });
+export function truncationNote(before: Lane | undefined, { replica, log }: Lane): Note | null {
+  if (!before?.log || !log || !replica.answering || replica.leader) return null;
+  const kept = divergence(before.log, log) ?? log.end;
+  if (kept >= before.log.end) return null;
+  return {
+    tone: "bad",
+    icon: "cross",
+    title: `Broker ${replica.broker} discarded ${plural(before.log.end - kept, "record")}`,
+    text: `From offset ${count(kept)} its log differed from the leader's, and the leader's log wins.`,
+  };
 }

@@ -11,8 +11,6 @@ import { heal } from "./experiments";
 import { Guide } from "./guide";
 import { Lab, type StoryEntry, TOPIC } from "./lab";
 
-const TITLE = "Replication lab";
-
 export const labPage: Page = (visit) => {
   let draw: (() => Child) | undefined;
   return () =>
@@ -33,14 +31,23 @@ export const labPage: Page = (visit) => {
 const workbench: Page = (visit) => {
   const lab = new Lab(visit, faultControls);
   const producer = new Producer(lab, visit);
-  const guide = new Guide(lab, visit.shared.redraw);
+  const { redraw } = visit.shared;
+  const guide = new Guide(lab, redraw);
+  let isHealing = false;
+  const healAll = async () => {
+    isHealing = true;
+    redraw();
+    await lab.attempt(heal(lab));
+    isHealing = false;
+    redraw();
+  };
   return () => [
     heading({
-      title: TITLE,
+      title: "Replication lab",
       lead: "Real brokers and real records. Break something, and watch what replication does about it.",
       actions: [
         h("a.button", { href: links.records(TOPIC, 0) }, "Browse records"),
-        button("Heal everything", () => lab.attempt(heal(lab))),
+        button(isHealing ? "Healing…" : "Heal everything", !isHealing && healAll),
       ],
     }),
     loaded(lab.partition, (partition) =>
@@ -60,11 +67,7 @@ const workbench: Page = (visit) => {
             lab.picture.element,
           ),
         ),
-        h(
-          "div.stack.side",
-          guide.draw(partition.replicas.length),
-          card("What happened", null, story(lab.story)),
-        ),
+        h("div.stack.side", guide.draw(partition), card("What happened", null, story(lab.story))),
       ),
     ),
   ];

@@ -16,8 +16,8 @@ export const doctorPage: Page = (visit) => {
   const diagnosis = visit.poll(api.doctor, 10_000);
   // The server gives these lists whole.
   const paged = <T>(all: T[], parameter: string, draw: (part: T[]) => Child) => {
-    const { offset, limit } = pageOf(visit, parameter);
-    return [draw(all.slice(offset, offset + limit)), pager(visit, all.length, parameter)];
+    const { offset, limit } = pageOf(visit, { parameter });
+    return [draw(all.slice(offset, offset + limit)), pager(visit, all.length, { parameter })];
   };
   return () => [
     heading({ title: "Doctor", lead: "What each topic survives, and what puts it at risk." }),

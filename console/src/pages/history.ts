@@ -4,11 +4,12 @@ import type { Page } from "../core/visit";
 import { addressForm } from "../widgets/inputs";
 import { heading, loaded } from "../widgets/layout";
 import { pageOf, pager } from "../widgets/table";
-import { timeline } from "../widgets/timeline";
+import { EVENTS_PER_PAGE, timeline } from "../widgets/timeline";
 
 export const historyPage: Page = (visit) => {
   const filter = { topic: visit.text("topic"), partition: visit.text("partition") };
-  const history = visit.poll(() => api.history({ ...filter, ...pageOf(visit) }), 2000);
+  const paging = { limit: EVENTS_PER_PAGE };
+  const history = visit.poll(() => api.history({ ...filter, ...pageOf(visit, paging) }), 2000);
   return () => [
     heading({
       title: "History",
@@ -19,7 +20,11 @@ export const historyPage: Page = (visit) => {
       ]),
     }),
     loaded(history, ({ total, events }) =>
-      h("section.card", timeline(events), pager(visit, total)),
+      h(
+        "section.card",
+        timeline(events, { isCut: pageOf(visit).offset + events.length < total }),
+        pager(visit, total, paging),
+      ),
     ),
   ];
 };

@@ -10,14 +10,14 @@ import { icon } from "../widgets/icons";
 import { card, loaded, stats } from "../widgets/layout";
 import { operationCard } from "../widgets/operation";
 import { partitionTable } from "../widgets/partition-table";
-import { timeline } from "../widgets/timeline";
+import { EVENTS_PER_PAGE, timeline } from "../widgets/timeline";
 
 const ROWS_SHOWN = 5;
 
 export const overviewPage: Page = (visit) => {
   const { cluster, samples, redraw } = visit.shared;
   const trouble = visit.poll(() => api.partitions({ trouble: true, limit: ROWS_SHOWN }), 3000);
-  const history = visit.poll(() => api.history({ limit: ROWS_SHOWN }), 3000);
+  const history = visit.poll(() => api.history({ limit: EVENTS_PER_PAGE }), 3000);
   const charts = makeCharts();
 
   return () =>
@@ -52,7 +52,9 @@ export const overviewPage: Page = (visit) => {
         card(
           "Latest changes",
           h("a", { href: "#/history" }, "History"),
-          loaded(history, ({ events }) => timeline(events)),
+          loaded(history, ({ total, events }) =>
+            timeline(events, { isCut: events.length < total, mostEntries: ROWS_SHOWN }),
+          ),
         ),
       ),
     ]);

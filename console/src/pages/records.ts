@@ -35,7 +35,7 @@ export const recordsPage: Page = (visit) => {
     }),
     loaded(read, (found) =>
       h(
-        "section.card",
+        "section.card.records",
         found.records.length > 0 ? recordTable(found.records) : empty("No committed records here."),
         stepper(visit, found),
       ),

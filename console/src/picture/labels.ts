@@ -38,13 +38,13 @@ export function facts({ replicas, min_isr, leader_epoch }: Partition): Child {
   const isr = replicas.filter((replica) => replica.in_sync).map((replica) => replica.broker);
   return h(
     "p.facts",
-    h("span.isr", "ISR ", h("strong", isr.sort((a, b) => a - b).join(", ") || "empty")),
+    h("span.isr", "ISR ", h("strong", `{${isr.sort((a, b) => a - b).join(", ")}}`)),
     h("span", "min ", h("strong", min_isr)),
     h("span", "epoch ", h("strong", leader_epoch)),
   );
 }
 
-export function legend(recordsPerBlock: number): Child {
+export function legend(recordsPerBlock: number, { isSlowed = false }): Child {
   const entry = (kind: string, text: string) => {
     const swatch = h("rect", { x: 1, y: 1, width: 10, height: 12, rx: 3 });
     return h("li", h(`svg.block.${kind}`, { "aria-hidden": true }, swatch), text);
@@ -55,6 +55,10 @@ export function legend(recordsPerBlock: number): Child {
     entry("uncommitted", "Not yet committed"),
     entry("missing", "Not yet copied"),
     entry("diverged", "Differs from the leader"),
-    h("li", `A block is ${recordsPerBlock > 1 ? `${count(recordsPerBlock)} records` : "a record"}`),
+    h(
+      "li",
+      `A block is ${recordsPerBlock > 1 ? `${count(recordsPerBlock)} records` : "a record"}`,
+      isSlowed && ", copied in slow motion",
+    ),
   );
 }

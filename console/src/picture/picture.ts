@@ -13,7 +13,7 @@ import { axis, track } from "./track";
 import { Scale, Viewport } from "./viewport";
 
 // Replication takes a millisecond, so one reply usually brings the append, the copies and the commit
-// together. They are shown in the order in which they must have happened.
+// together. The blocks move in the order in which those must have happened. The figures do not wait.
 const COPY_DELAY_MS = FLIGHT_MS;
 const COMMIT_DELAY_MS = COPY_DELAY_MS + 300;
 const REMEMBERED_MS = 2000;
@@ -140,7 +140,7 @@ export class Picture {
       "span.watermark",
       { style: { left: across, translate: `-${across}` } },
       isCurrent ? "High watermark " : "Last watermark ",
-      h("strong", count(watermark)),
+      h("strong", count(scene.watermark)),
     );
     return [
       h(`p.situation.${tone}`, h("span.marker", icon(TONE_ICONS[tone])), h("span", words)),
@@ -158,7 +158,7 @@ export class Picture {
         wires(scene, this.#places, growing),
         this.#sky,
       ),
-      legend(scale.recordsPerBlock),
+      legend(scale.recordsPerBlock, { isSlowed: !prefersStillness.matches }),
     ];
   }
 

@@ -27,6 +27,11 @@ export function nextScene(previous: Scene | undefined, partition: Partition): Sc
   const leader = partition.replicas.find((replica) => replica.leader);
   const leaderLog = leader ? (ownLog(leader) ?? lane(leader.broker)?.log ?? null) : null;
 
+  // A new leader's epoch begins where its log ends, though it has written nothing in it yet.
+  const isNew = leader?.answering && leaderLog?.epochs.at(-1)?.epoch !== partition.leader_epoch;
+  const begun = isNew && leaderLog ? [{ epoch: partition.leader_epoch, start: leaderLog.end }] : [];
+  const truth = leaderLog && { ...leaderLog, epochs: [...leaderLog.epochs, ...begun] };
+
   const lanes = partition.replicas.map((replica): Lane => {
     const before = lane(replica.broker);
     let log = ownLog(replica) ?? silentLog(replica, before?.log ?? null, leaderLog);
@@ -35,7 +40,7 @@ export function nextScene(previous: Scene | undefined, partition: Partition): Sc
     if (log && replica.in_sync && replica.answering && log.end < (partition.high_watermark ?? 0)) {
       log = { ...log, end: partition.high_watermark ?? 0, epochs: leaderLog?.epochs ?? log.epochs };
     }
-    const divergesAt = log && leaderLog ? divergence(log, leaderLog) : (before?.divergesAt ?? null);
+    const divergesAt = log && truth ? divergence(log, truth) : (before?.divergesAt ?? null);
     return { replica, log, divergesAt };
   });
   const heardByFollowers = partition.replicas.flatMap((replica) => replica.high_watermark ?? []);
@@ -63,7 +68,7 @@ function epochAt(log: Log, offset: number): number | undefined {
 }
 
 /** Two records at one offset are the same record exactly if one leader epoch wrote both. */
-function divergence(log: Log, leader: Log): number | null {
+export function divergence(log: Log, leader: Log): number | null {
   const differing = [...log.epochs, ...leader.epochs]
     .map(({ start }) => start)
     .filter((offset) => {

@@ -20,7 +20,13 @@ export interface Bar {
 
 /** One replica's log, as a row of blocks above the leader epochs that wrote them. */
 export function track(bar: Bar | null, scale: Scale): Child {
-  return h("svg.log", { "aria-hidden": true }, bar && [blocks(bar, scale), epochs(bar, scale)]);
+  const isBare = bar && Math.max(bar.end, bar.leaderEnd) === bar.log.start;
+  return h(
+    "svg.log",
+    { "aria-hidden": true },
+    bar && [blocks(bar, scale), epochs(bar, scale)],
+    isBare && h("text.bare", { x: scale.x(bar.end) + 12, y: BLOCK_HEIGHT / 2 + 4 }, "No records"),
+  );
 }
 
 function blocks({ log, end, watermark, leaderEnd, divergesAt }: Bar, scale: Scale): Child {
@@ -37,7 +43,7 @@ function blocks({ log, end, watermark, leaderEnd, divergesAt }: Bar, scale: Scal
     stretches.map(([kind, from, to]) => {
       const left = scale.x(Math.max(from, first));
       const room = scale.x(Math.min(to, first + step)) - left;
-      if (room <= 0) return null;
+      if (room < GAP) return null;
       const width = Math.max(1, room - GAP);
       const isNumbered = step === 1 && String(first).length * DIGIT_WIDTH + 2 < width;
       return h(

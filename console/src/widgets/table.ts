@@ -2,7 +2,11 @@ import { type Child, h } from "../core/dom";
 import { count } from "../core/format";
 import type { Visit } from "../core/visit";
 
-export const PAGE_SIZE = 50;
+export interface Paging {
+  /** The parameter of the address that holds the position. */
+  parameter?: string;
+  limit?: number;
+}
 
 export interface Column<Row> {
   title: string;
@@ -27,27 +31,28 @@ export function table<Row>(label: string, rows: Row[], columns: (Column<Row> | f
 }
 
 /** The part of a list that the address asks for. */
-export function pageOf(visit: Visit, parameter = "offset"): { offset: number; limit: number } {
-  return { offset: visit.number(parameter) ?? 0, limit: PAGE_SIZE };
+export function pageOf(visit: Visit, { parameter = "offset", limit = 50 }: Paging = {}) {
+  return { offset: visit.number(parameter) ?? 0, limit };
 }
 
 export function pageLink(text: string, href: string | false): Child {
   return h("a.button", { href, role: "link", "aria-disabled": !href }, text);
 }
 
-export function pager(visit: Visit, total: number, parameter = "offset"): Child {
-  const { offset } = pageOf(visit, parameter);
-  if (offset === 0 && total <= PAGE_SIZE) return null;
-  const last = Math.max(0, Math.ceil(total / PAGE_SIZE) - 1) * PAGE_SIZE;
-  const at = (target: number) => visit.link({ [parameter]: target > 0 ? target : null });
-  const range = `${count(offset + 1)}–${count(Math.min(total, offset + PAGE_SIZE))}`;
+export function pager(visit: Visit, total: number, paging: Paging = {}): Child {
+  const { offset, limit } = pageOf(visit, paging);
+  if (offset === 0 && total <= limit) return null;
+  const last = Math.max(0, Math.ceil(total / limit) - 1) * limit;
+  const at = (target: number) =>
+    visit.link({ [paging.parameter ?? "offset"]: target > 0 ? target : null });
+  const range = `${count(offset + 1)}–${count(Math.min(total, offset + limit))}`;
   return h(
     "nav.pager",
     { "aria-label": "Pages" },
     h("span.muted", `${offset < total ? range : "Past the end"} of ${count(total)}`),
     pageLink("First", offset > 0 && at(0)),
-    pageLink("Previous", offset > 0 && at(Math.min(last, offset - PAGE_SIZE))),
-    pageLink("Next", offset < last && at(offset + PAGE_SIZE)),
+    pageLink("Previous", offset > 0 && at(Math.min(last, offset - limit))),
+    pageLink("Next", offset < last && at(offset + limit)),
     pageLink("Last", offset !== last && at(last)),
   );
 }
