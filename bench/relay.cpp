@@ -1,4 +1,4 @@
-// The floor for any broker: a leader that receives a batch, checksums it, appends it and forwards
+// A yardstick for brokers: a leader that receives a batch, checksums it, appends it and forwards
 // it to two followers that do the same. It knows no protocol and checks nothing else.
 //
 // Usage: paceline-relay DIRECTORY BATCH_BYTES BATCHES BATCHES_IN_FLIGHT
