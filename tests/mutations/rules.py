@@ -196,7 +196,7 @@ MUTATIONS = [
         "leave-the-history-out-of-snapshots",
         "src/metadata/image.cpp",
         "whole.events.push_back(event);",
-        "",
+        "std::ignore = event;",
     ),
     Mutation(
         "relieve-a-drained-broker-only-once",
@@ -220,7 +220,7 @@ MUTATIONS = [
         "bring-back-an-unregistered-broker",
         "src/controller/draft.cpp",
         "return broker.description.id == id;",
-        "return false;",
+        "return raw(broker.description.id) < 0;",
     ),
     Mutation(
         "digest-only-the-last-batch",
