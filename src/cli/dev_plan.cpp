@@ -91,7 +91,8 @@ std::string DevPlan::settings_of(const DevNode& node) const {
 }
 
 std::vector<std::string> DevPlan::command_of(const DevNode& node) const {
-  return {program_, "serve", node.settings_file()};
+  // A KAFKA_LOG_DIRS in the user's shell would send every node to some real broker's data.
+  return {program_, "serve", node.settings_file(), "--no-env"};
 }
 
 std::string DevPlan::restart_command(const DevNode& node) const {

@@ -15,6 +15,10 @@ void declare_serve(const Declarer& program) {
   add.text("FILE", "", options.file,
            "A Kafka server.properties file; without one, a one-node cluster on 127.0.0.1:9092");
   add.repeated("--override", "KEY=VALUE", options.overrides, "Replace a setting of the file");
+  add.flag("--no-env", options.ignores_environment, "Take no settings from the environment");
+  add.explain(
+      "Variables such as KAFKA_NODE_ID and PACELINE_NODE_ID are settings too. From the\n"
+      "weakest to the strongest: FILE, KAFKA_*, PACELINE_*, --override.");
   add.flag("--json", options.json, "Write the log as one JSON object per line");
 }
 

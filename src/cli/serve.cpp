@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/json_logger.h"
 #include "cli/node_http.h"
+#include "config/environment.h"
 #include "node/node.h"
 #include "platform/console_logger.h"
 #include "platform/linux_disk.h"
@@ -42,20 +43,22 @@ Result<> listen_for_http(Loop& loop, NodeHttp& http, const Endpoint& endpoint) {
 }  // namespace
 
 Result<NodeSettings> load_settings(const ServeOptions& options) {
-  const auto& [file, overrides, json] = options;
-  Properties given;
+  const auto& [file, overrides, json, ignores_environment] = options;
+  SettingSources given;
+  if (!ignores_environment) given.environment = environment_variables();
   if (file) {
     auto parsed = parse_properties(TRY(read_text_file(*file)));
     if (!parsed) return failure("{}: {}", *file, parsed.error().message);
-    given = std::move(*parsed);
+    given.file = std::move(*parsed);
   }
   for (const std::string_view assignment : overrides) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos)
       return failure("--override {} is not key=value", quoted(assignment));
-    given[std::string{trim(assignment.substr(0, equals))}] = trim(assignment.substr(equals + 1));
+    given.overrides[std::string{trim(assignment.substr(0, equals))}] =
+        trim(assignment.substr(equals + 1));
   }
-  return parse_node_settings(given);
+  return merge_node_settings(given);
 }
 
 Result<> run_command(EpollLoop& control, const ServeOptions& options) {

@@ -13,6 +13,7 @@ struct ServeOptions {
   std::optional<std::string> file;
   std::vector<std::string> overrides;  // Each is "key=value".
   bool json = false;
+  bool ignores_environment = false;
 };
 
 Result<NodeSettings> load_settings(const ServeOptions& options);

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
@@ -31,6 +32,16 @@ std::uint64_t random_seed() {
   INVARIANT(::getrandom(&seed, sizeof seed, 0) == sizeof seed, "getrandom failed (errno {})",
             errno);
   return seed;
+}
+
+std::map<std::string, std::string, std::less<>> environment_variables() {
+  std::map<std::string, std::string, std::less<>> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos)
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
 }
 
 std::size_t raise_open_file_limit() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace paceline {
 std::size_t usable_cores();
 std::string host_name();
 std::uint64_t random_seed();
+std::map<std::string, std::string, std::less<>> environment_variables();
 
 // Raises the limit on open files as far as it may go, and returns it.
 std::size_t raise_open_file_limit();

@@ -11,10 +11,22 @@ from .waiting import PATIENCE_SECONDS, wait_for
 
 Command = Sequence[str | int | Path]
 
+_TESTS_OWN_VARIABLES = ("PACELINE_BIN", "PACELINE_EVERY_VERSION", "PACELINE_KEEP_DATA")
+
 
 def tied_to_this_process(command: Command) -> list[str]:
     # Nothing outlives the test run, even when that is killed before it can clean up.
-    return ["setpriv", "--pdeathsig", "KILL", *map(str, command)]
+    return ["setpriv", "--pdeathsig", "KILL", *_without_settings(), *map(str, command)]
+
+
+def _without_settings() -> list[str]:
+    """A KAFKA_LOG_DIRS in the developer's shell would send the tests' nodes to real data."""
+    unset = [
+        f"--unset={name}"
+        for name in os.environ
+        if name.startswith(("KAFKA_", "PACELINE_")) and name not in _TESTS_OWN_VARIABLES
+    ]
+    return ["env", *unset] if unset else []
 
 
 def run(command: Command, stdin: str = "") -> subprocess.CompletedProcess[str]:
