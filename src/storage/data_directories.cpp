@@ -3,12 +3,12 @@
 #include "base/text.h"
 #include "metadata/image.h"
 #include "protocol/topic_name.h"
+#include "storage/format_check.h"
 #include "storage/sealed_file.h"
 
 namespace paceline {
 namespace {
 
-constexpr std::string_view identity_name = "identity";
 constexpr std::string_view clean_stop_name = "clean-stop";
 constexpr std::string_view watermarks_prefix = "high-watermarks.";
 
@@ -64,6 +64,7 @@ Result<> check_unused(Disk& disk, const std::string& path) {
 
 Result<DataDirectories> DataDirectories::open(Disk& disk, const std::vector<std::string>& paths,
                                               NodeId node, Random& random) {
+  for (const std::string& path : paths) TRY(check_nothing_is_newer(disk, path));
   DataDirectories all(disk);
   for (const std::string& path : paths) {
     const Result<> added = all.add(path, node, random);
@@ -94,10 +95,7 @@ Result<> DataDirectories::add(const std::string& path, NodeId node, Random& rand
     }
   }
   directory.identity = TRY(std::move(identity));
-  if (directory.identity.format_level > supported_format_level) {
-    return failure("the data directory {} has format {}, and this release reads up to {}", path,
-                   directory.identity.format_level, supported_format_level);
-  }
+  TRY(check_format_level(path, directory.identity));
   if (directory.identity.node != node) {
     return failure("the data directory {} belongs to node {}, but node.id is {}", path,
                    directory.identity.node, node);

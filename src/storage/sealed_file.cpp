@@ -1,5 +1,7 @@
 #include "storage/sealed_file.h"
 
+#include <array>
+
 #include "base/crc32c.h"
 
 namespace paceline {
@@ -40,6 +42,17 @@ Result<Unsealed> unseal(const Bytes& bytes) {
     return std::unexpected(Error{"a newer release of Paceline wrote it", std::errc::not_supported});
   }
   return Unsealed{bytes.slice(at::content, size - at::content), size};
+}
+
+bool has_newer_seal(Disk& disk, const std::string& path) {
+  const auto file = disk.open(path, OpenMode::existing);
+  std::array<std::uint8_t, at::content> header{};
+  if (!file || !(*file)->read(0, header) || !as_text(header).starts_with(seal_magic) ||
+      load_big_endian<std::uint16_t>(&header[at::version]) <= current_version)
+    return false;
+  // Only the checksum tells a newer version from a flipped bit.
+  const auto record = unseal(read_whole_file(disk, path).value_or(Bytes{}));
+  return !record && record.error().code == std::errc::not_supported;
 }
 
 Result<Bytes> read_whole_file(Disk& disk, const std::string& path) {

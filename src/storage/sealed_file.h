@@ -21,6 +21,9 @@ struct Unsealed {
 // The record at the start of `bytes`. One of a newer version fails with std::errc::not_supported.
 Result<Unsealed> unseal(const Bytes& bytes);
 
+// Whether the file begins with a sound record of a newer version. Of most it reads only the header.
+bool has_newer_seal(Disk& disk, const std::string& path);
+
 Result<Bytes> read_whole_file(Disk& disk, const std::string& path);
 
 // Writes and syncs a file, but not its name.

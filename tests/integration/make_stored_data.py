@@ -1,0 +1,125 @@
+"""Adds a data directory, written by the present build, to those that every later one must open.
+
+Usage: build/tools/venv/bin/python tests/integration/make_stored_data.py NAME
+"""
+
+import json
+import sys
+from typing import Any
+
+from confluent_kafka import Consumer
+from harness import admin
+from harness.batches import CODECS, Sequencing, batch_of
+from harness.cluster import Cluster
+from harness.operating import NO, operate
+from harness.partition import Partition
+from harness.process import output_of
+from harness.sandbox import Sandbox
+from harness.stored import STORED, history, observe, records_of, timeless_node
+from harness.topic import create_partition, create_topic
+from harness.waiting import wait_for, wait_for_value
+
+
+def write(partition: Partition, lines: list[str], codec: str = "none") -> None:
+    """Each line is KEY:VALUE, and an empty value is a tombstone."""
+    topic = partition.topic
+    target = ["-b", topic.cluster.bootstrap, "-t", topic.name, "-p", str(partition.index)]
+    flags = ["-P", "-K", ":", "-Z", "-z", codec, "-H", "origin=stored", "-X", "batch.size=8000"]
+    output_of(["kcat", *target, *flags, "-X", "enable.idempotence=true"], "\n".join(lines))
+
+
+def set_live(cluster: Cluster, broker: str, **how: Any) -> None:
+    assert not admin.try_alter(cluster, broker, resource=admin.Resource.BROKER, **how).error_code
+
+
+def compact_a_topic(cluster: Cluster) -> None:
+    eager = {"max.compaction.lag.ms": 50, "delete.retention.ms": 2**53}
+    prices = create_topic(cluster, "prices", config={"cleanup.policy": "compact"}).partition(0)
+    write(prices, [*(f"item{n % 5}:{n:050}" for n in range(200)), "item1:"], "zstd")
+    prices.topic.configure(eager)
+    set_live(cluster, "", config={"log.cleaner.backoff.ms": 20})
+    wait_for_value("the records that compaction leaves", lambda: len(records_of(prices)), 5)
+    set_live(cluster, "", config={"log.cleaner.backoff.ms": ""}, operation=admin.Operation.DELETE)
+
+
+def trim_a_topic(cluster: Cluster) -> None:
+    trimmed = create_topic(cluster, "trimmed").partition(0)
+    trimmed.write("gone", "also gone", "kept")
+    asked = [{"name": "trimmed", "partitions": [{"partition_index": 0, "offset": 2}]}]
+    cluster.call("DeleteRecords", topics=asked, timeout_ms=admin.TIMEOUT_MS)
+    wait_for_value("the log's start", trimmed.start_offset, 2)
+
+
+def commit_offsets(cluster: Cluster) -> None:
+    for protocol in ("classic", "consumer"):
+        settings = {"group.id": f"{protocol}-readers", "group.protocol": protocol}
+        reading = {"auto.offset.reset": "earliest", "enable.auto.commit": False}
+        consumer = Consumer({"bootstrap.servers": cluster.bootstrap, **settings, **reading})
+        consumer.subscribe(["orders"])
+        assert len(consumer.consume(700, timeout=30)) == 700
+        consumer.commit(asynchronous=False)
+        consumer.close()
+
+
+def write_a_batch_to_send_again(cluster: Cluster, partition: Partition) -> dict[str, Any]:
+    producer = wait_for(
+        "a producer id",
+        lambda: cluster.call("InitProducerId", transactional_id=None),
+        lambda reply: not reply.error_code,
+    ).producer_id
+    batch = batch_of("once", sequencing=Sequencing(producer, 0, 0))
+    offset = partition.produce(batch).base_offset
+    return {"topic": partition.topic.name, "batch": batch.hex(), "offset": offset}
+
+
+def fill(cluster: Cluster) -> dict[str, Any]:
+    # Segments of this size have an index.
+    settings = {"retention.ms": -1, "internal.segment.bytes": 70_000}
+    orders = create_topic(cluster, "orders", partitions=2, config=settings)
+    compressed = create_topic(cluster, "compressed", config={"max.message.bytes": 2_000_000})
+    create_topic(cluster, "empty")
+    deleted = create_partition(cluster, 1)
+    deleted.write("deleted")
+    assert not admin.try_delete(cluster, deleted.topic.name).error_code
+
+    for life, end in enumerate((cluster.terminate, cluster.kill, None)):
+        for partition in orders.partitions():
+            write(partition, [f"{life}-{n}:{n:0100}" for n in range(400)])
+        for codec in CODECS:
+            write(compressed.partition(0), [f"{codec}:{n:0100}" for n in range(20)], codec)
+        if end:
+            end(1)
+            cluster.start()
+            orders.await_full_isr()
+            compressed.await_full_isr()
+
+    compact_a_topic(cluster)
+    trim_a_topic(cluster)
+    commit_offsets(cluster)
+    set_live(cluster, "", config={"log.retention.bytes": 10**12})
+    set_live(cluster, "1", config={"log.segment.bytes": 10**8})
+    operate(cluster, "cluster drain 1", NO)
+    retry = write_a_batch_to_send_again(cluster, orders.partition(0))
+    return {"seen": observe(cluster), "history": history(cluster), "retry": retry}
+
+
+def main(name: str) -> None:
+    archive = STORED / f"{name}.tar.gz"
+    if archive.exists():
+        sys.exit(f"{archive} exists, and stored data is never made again; choose another name")
+    with Sandbox() as sandbox:
+        cluster = timeless_node(sandbox)
+        # So that the controller's log has a snapshot as well as entries.
+        cluster[1].configure({"metadata.log.max.records.between.snapshots": 20})
+        expected = fill(cluster.start())
+        cluster.terminate(1)
+        owner = ["--owner=0", "--group=0", "--numeric-owner"]
+        output_of(["tar", *owner, "--sort=name", "-czf", archive, "-C", cluster[1].data_dir, "."])
+    text = json.dumps(expected, indent=1, sort_keys=True)
+    (STORED / f"{name}.json").write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(sys.argv[1])
