@@ -8,6 +8,7 @@
 #include "controller/reassignments.h"
 #include "controller/topics.h"
 #include "protocol/allocate_producer_ids.h"
+#include "protocol/describe_quorum.h"
 #include "protocol/raise_log_starts.h"
 #include "protocol/reader.h"
 #include "protocol/writer.h"
@@ -70,14 +71,51 @@ Result<PendingCall> parse_as_one_of(const Call& call) {
   }
 }
 
+template <typename... Requests>
+struct CallSet {
+  static Result<PendingCall> parse(const Call& call) { return parse_as_one_of<Requests...>(call); }
+  static std::vector<ControllerActive::KnownCall> list() {
+    return {{Requests::api.key, Requests::api.max_version}...};
+  }
+};
+
+using DecidedCalls =
+    CallSet<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest, AlterConfigsRequest,
+            IncrementalAlterConfigsRequest, ElectLeadersRequest, AlterPartitionReassignmentsRequest,
+            UnregisterBrokerRequest, RaiseLogStartsRequest, AllocateProducerIdsRequest,
+            SetDrainedRequest, StartOperationRequest, CancelOperationRequest, ForceElectionRequest>;
+
+// Of a controller that announces none. Nothing is ever added here.
+constexpr std::pair<std::int16_t, std::int16_t> first_calls[] = {
+    {CreateTopicsRequest::api.key, 7},
+    {CreatePartitionsRequest::api.key, 3},
+    {DeleteTopicsRequest::api.key, 6},
+    {AlterConfigsRequest::api.key, 2},
+    {IncrementalAlterConfigsRequest::api.key, 1},
+    {ElectLeadersRequest::api.key, 2},
+    {AlterPartitionReassignmentsRequest::api.key, 1},
+    {UnregisterBrokerRequest::api.key, 0},
+    {RaiseLogStartsRequest::api.key, 0},
+    {AllocateProducerIdsRequest::api.key, 0},
+    {DescribeQuorumRequest::api.key, 2}};
+
 }  // namespace
 
-Result<PendingCall> parse_call(const Call& call) {
-  return parse_as_one_of<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest,
-                         AlterConfigsRequest, IncrementalAlterConfigsRequest, ElectLeadersRequest,
-                         AlterPartitionReassignmentsRequest, UnregisterBrokerRequest,
-                         RaiseLogStartsRequest, AllocateProducerIdsRequest, SetDrainedRequest,
-                         StartOperationRequest, CancelOperationRequest, ForceElectionRequest>(call);
+Result<PendingCall> parse_call(const Call& call) { return DecidedCalls::parse(call); }
+
+std::vector<ControllerActive::KnownCall> known_calls() {
+  auto calls = DecidedCalls::list();
+  calls.push_back({DescribeQuorumRequest::api.key, DescribeQuorumRequest::api.max_version});
+  return calls;
+}
+
+bool knows_call(const ControllerActive& controller, const Call& call) {
+  const auto covers_it = [&](const auto& known) {
+    const auto& [key, newest_version] = known;
+    return key == call.api_key && newest_version >= call.version;
+  };
+  return controller.calls.empty() ? std::ranges::any_of(first_calls, covers_it)
+                                  : std::ranges::any_of(controller.calls, covers_it);
 }
 
 }  // namespace paceline

@@ -14,4 +14,11 @@ struct PendingCall {
 
 Result<PendingCall> parse_call(const Call& call);
 
+// What a controller of this release announces.
+std::vector<ControllerActive::KnownCall> known_calls();
+
+// A controller hangs up on a call that it does not know. Sent again on each new connection, that
+// call would cost the broker its session.
+bool knows_call(const ControllerActive& controller, const Call& call);
+
 }  // namespace paceline

@@ -57,6 +57,16 @@ Result<> check_partitions(const Image& image, const MetadataDelta& delta) {
   return {};
 }
 
+// A release that knew no operations leaves the plan out of its snapshots, but keeps the later
+// entries that speak of it. Moves that are under way go on as plain reassignments.
+void forget_operation_without_plan(Image& image) {
+  const auto& operation = image.cluster().operation;
+  if (!operation || operation->begun <= 0 || !image.planned_moves().empty()) return;
+  ClusterRecord cluster = image.cluster();
+  cluster.operation.reset();
+  image.apply({.cluster = std::move(cluster)}, image.index());
+}
+
 }  // namespace
 
 Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataIndex index) {
@@ -89,6 +99,7 @@ Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataInd
                .planned_moves = delta.planned_moves},
               index);
   TRY(check_partitions(image, delta));
+  forget_operation_without_plan(image);
   if (const auto& operation = image.cluster().operation;
       operation && (operation->settled < 0 || operation->settled > operation->begun ||
                     operation->begun > std::ssize(image.planned_moves()))) {

@@ -3,6 +3,7 @@
 #include "base/ranges.h"
 
 #include "base/text.h"
+#include "controller/calls.h"
 #include "metadata/replica_condition.h"
 #include "node/apply_update.h"
 
@@ -138,7 +139,7 @@ void ControllerLink::send_outstanding() {
   for (const auto& [id, report] : log_reports_) reports.logs.push_back(report);
   for (const auto& [id, condition] : conditions_) reports.conditions.push_back({id, condition});
   active_->dialer.send(ReplicaReports{*epoch_, std::move(reports)});
-  for (const auto& [id, open] : calls_) active_->dialer.send(open.call);
+  for (const auto& [id, open] : calls_) send_call(open.call);
 }
 
 Result<> ControllerLink::on_message(Line& /*line*/, const RegistrationRefused& refusal) {
@@ -222,7 +223,18 @@ void ControllerLink::call(const ApiInfo& api, Bytes body, Duration timeout,
           std::move(done),
           std::make_unique<Timer>(setup_.loop, [this, id] { finish_call(id, std::nullopt); })};
   open.timeout->arm(timeout);
-  if (active_ != nullptr) active_->dialer.send(open.call);
+  if (active_ == nullptr || send_call(open.call)) return;
+  if (std::exchange(warned_of_old_controller_, announcement_.controller_epoch) !=
+      announcement_.controller_epoch)
+    setup_.logger.warn("the active controller's release is too old for {}; upgrade the controllers",
+                       api.name);
+}
+
+// One that is held back waits for a newer controller, or for its timeout.
+bool ControllerLink::send_call(const Call& call) {
+  const bool is_known = knows_call(announcement_, call);
+  if (is_known) active_->dialer.send(call);
+  return is_known;
 }
 
 Result<> ControllerLink::on_message(Line& /*line*/, const CallReply& reply) {

@@ -73,6 +73,7 @@ class ControllerLink {
   }
   void beat();
   void forget_settled_reports();
+  bool send_call(const Call& call);
   void finish_call(std::int64_t id, std::optional<Bytes> body);
 
   Setup setup_;
@@ -95,6 +96,7 @@ class ControllerLink {
   std::map<PartitionId, ReplicaCondition> conditions_;
   std::map<std::int64_t, OpenCall> calls_;
   std::int64_t next_call_ = 0;
+  std::optional<std::int32_t> warned_of_old_controller_;  // In that controller epoch.
 
   Timer beat_;
   Timer register_again_;

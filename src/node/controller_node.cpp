@@ -94,9 +94,9 @@ void ControllerNode::on_leadership(bool leads) {
 }
 
 void ControllerNode::announce(BrokerConnection& connection) {
-  connection.peer->send(
-      ControllerActive{image_.cluster().controller_epoch,
-                       static_cast<std::int32_t>(to_millis(active_->session_timeout()))});
+  connection.peer->send(ControllerActive{
+      image_.cluster().controller_epoch,
+      static_cast<std::int32_t>(to_millis(active_->session_timeout())), known_calls()});
 }
 
 void ControllerNode::accept_broker(const Hello& hello, std::unique_ptr<Socket> socket) {

@@ -1,7 +1,9 @@
 #include "controller/operations.h"
 
+#include "controller/calls.h"
 #include "controller/isr_proposals.h"
 #include "controller/reassignments.h"
+#include "metadata/checked_apply.h"
 #include "metadata/operation.h"
 #include "tests/unit/logic/controller_fixture.h"
 
@@ -51,6 +53,32 @@ TEST_F(Operating, OnlySoManyMovesRunAtOnceAndASlowOneHoldsUpNoOther) {
   EXPECT_EQ(image.cluster().operation->state, OperationState::finished);
   EXPECT_EQ(record(0).replicas, (Nodes{b3, b1}));
   EXPECT_EQ(record(0).leader, b3);
+}
+
+TEST_F(Operating, OneWhosePlanAnOlderReleaseLeftOutOfItsSnapshotIsForgotten) {
+  ASSERT_TRUE(ask(plan));
+  MetadataDelta by_older_release = image.snapshot();
+  by_older_release.planned_moves.reset();
+  by_older_release.cluster->operation.reset();
+  const Image restored = must(checked_apply({}, by_older_release, image.index()));
+
+  const Image next =
+      must(checked_apply(restored, {.cluster = image.cluster()}, successor(image.index())));
+
+  EXPECT_FALSE(next.cluster().operation);
+  EXPECT_TRUE(is_being_reassigned(*next.find_partition(record(0).id)));
+}
+
+TEST(ControllerCalls, OnlyWhatAControllerKnowsIsSentToIt) {
+  const ControllerActive older{};
+  const ControllerActive present{.calls = known_calls()};
+  const Call drain{.api_key = SetDrainedRequest::api.key};
+  Call create{.api_key = CreateTopicsRequest::api.key, .version = 7};
+  EXPECT_TRUE(knows_call(present, drain));
+  EXPECT_FALSE(knows_call(older, drain));
+  EXPECT_TRUE(knows_call(older, create));
+  create.version = CreateTopicsRequest::api.max_version + 1;
+  EXPECT_FALSE(knows_call(present, create));
 }
 
 TEST_F(Operating, ARequestThatComesTwiceCountsOnceAndNoOtherMayStartMeanwhile) {
