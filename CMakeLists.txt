@@ -14,3 +14,5 @@ add_subdirectory(src)
 add_subdirectory(sim)
 add_subdirectory(tests)
 add_subdirectory(bench)
+
+include(cmake/install.cmake)

@@ -95,6 +95,7 @@ install_test_tools() (
   require_command unshare util-linux
   require_command mount mount
   require_command cc gcc
+  require_packages dpkg-dev file groff-base python3-yaml zsh
   # Debian keeps these two outside an ordinary user's path.
   PATH=$PATH:/usr/sbin require_command ip iproute2
   PATH=$PATH:/usr/sbin require_command nft nftables
