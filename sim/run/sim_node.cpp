@@ -44,6 +44,10 @@ bool SimNode::is_serving() const {
 }
 
 std::optional<Image> SimNode::metadata() const {
+  return running_ && !running_->halted ? running_->node->applied_metadata() : std::nullopt;
+}
+
+std::optional<Image> SimNode::shown_metadata() const {
   return running_ && !running_->halted ? running_->node->metadata() : std::nullopt;
 }
 

@@ -18,6 +18,7 @@ class SimNode final : private Logger {
   bool is_running() const { return running_ != nullptr; }
   bool is_serving() const;  // Running, and neither paused nor stopping.
   std::optional<Image> metadata() const;
+  std::optional<Image> shown_metadata() const;  // To operators, who must not see a replay.
   // What its last process held at the end, once.
   std::optional<Image> take_final_metadata() { return std::exchange(final_metadata_, {}); }
 

@@ -70,7 +70,7 @@ Result<> Simulation::settle() {
   note(operation_check_.settled());
   if (all) note(inspections_.settle());
   for (const SimNode& node : cluster_.nodes()) {
-    const auto image = node.metadata();
+    const auto image = node.shown_metadata();
     if (!node.is_serving() || !image || image->index() < cluster_.metadata().index()) {
       return failure("{} does not have the newest metadata", node.host().name());
     }

@@ -17,6 +17,7 @@ class ControllerNode final : private QuorumHandler {
   Result<> start() { return quorum_.start(); }
   void accept(std::unique_ptr<Socket> socket) { reception_.accept(std::move(socket)); }
   const Image& image() const { return image_; }
+  bool has_caught_up() const { return quorum_.has_caught_up() && image_.index() > MetadataIndex{}; }
 
  private:
   struct BrokerConnection {

@@ -104,6 +104,12 @@ void Node::stop() {
 }
 
 std::optional<Image> Node::metadata() const {
+  if (!controller_ || controller_->has_caught_up()) return applied_metadata();
+  const Image* of_broker = broker_ ? broker_->image() : nullptr;
+  return of_broker != nullptr ? std::optional{*of_broker} : std::nullopt;
+}
+
+std::optional<Image> Node::applied_metadata() const {
   const Image* of_broker = broker_ ? broker_->image() : nullptr;
   if (controller_ && (of_broker == nullptr || controller_->image().index() > of_broker->index()))
     return controller_->image();

@@ -23,8 +23,12 @@ class Node {
   // Hands over leadership, flushes, and then calls `Machine::exit`.
   void stop();
 
-  // The newest that this node holds.
+  // The newest that this node holds. Nothing until it has heard from the quorum's leader and caught
+  // up, so that what it shows does not go back in time after a restart.
   std::optional<Image> metadata() const;
+
+  // The same, but also while a controller is replaying its log. For checking what it replays.
+  std::optional<Image> applied_metadata() const;
 
  private:
   Result<> open_directories();

@@ -180,6 +180,9 @@ void Quorum::on_raft_message(NodeId from, RaftMessage message) {
       (message.vote_request && !log_.voter.may_vote))
     return;
   if (message.append_request && !log_.voter.may_vote) earn_vote(*message.append_request);
+  if (const auto& request = message.append_request;
+      request && (!commit_heard_ || request->term > commit_heard_->term))
+    commit_heard_ = {request->term, request->commit_index};
   if (const auto& reply = message.append_reply;
       reply && reply->rejected == 0 && reply->last_index <= log_.last_index()) {
     QuorumMember& follower = followers_[from];
@@ -234,6 +237,7 @@ void Quorum::after_step() {
   track_leadership();
   apply_committed();
   track_leadership();
+  track_catching_up();
   collect_effects();
 }
 
@@ -290,6 +294,17 @@ void Quorum::track_leadership() {
   }
   if (reign_ && applied_ >= reign_->barrier && !std::exchange(reign_->announced, true))
     handler_.on_leadership(true);
+}
+
+void Quorum::track_catching_up() {
+  if (reign_ && reign_->announced) has_caught_up_ = true;
+  if (has_caught_up_ || !commit_heard_ || commit_heard_->term != log_.voter.term ||
+      applied_ < commit_heard_->index)
+    return;
+  // A new leader understates what is committed until it has committed an entry of its own term.
+  const bool is_snapshot = log_.snapshot && log_.snapshot->index == applied_;
+  if (!is_snapshot && !log_.has(applied_)) return;
+  has_caught_up_ = (is_snapshot ? log_.snapshot->term : log_.at(applied_).term) == log_.voter.term;
 }
 
 void Quorum::save() {

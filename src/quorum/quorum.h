@@ -34,6 +34,10 @@ class Quorum final : private VoterLinksHandler {
   // Only while leading. It is committed, or else leadership ends.
   void propose(const Bytes& command);
 
+  // Whether it has applied all that was committed when it started. Until then, what the handler
+  // holds may be far older than what it held before a restart.
+  bool has_caught_up() const { return has_caught_up_; }
+
   // Only while leading. Log ends are exclusive, as Kafka's are.
   DescribeQuorumResponse::Topic::Partition describe() const;
 
@@ -58,6 +62,7 @@ class Quorum final : private VoterLinksHandler {
   void collect_effects();
   void apply_committed();
   void track_leadership();
+  void track_catching_up();
   void earn_vote(const AppendRequest& request);
 
   bool has_unsaved() const { return voter_unsaved_ || snapshot_unsaved_ || unsaved_from_; }
@@ -82,6 +87,12 @@ class Quorum final : private VoterLinksHandler {
   bool wants_new_core_ = false;
 
   std::int64_t applied_ = 0;
+  struct CommitHeard {
+    std::int64_t term;
+    std::int64_t index;
+  };
+  std::optional<CommitHeard> commit_heard_;  // The first that the latest leader told us of.
+  bool has_caught_up_ = false;
   struct Reign {
     std::int64_t term;
     std::int64_t barrier;

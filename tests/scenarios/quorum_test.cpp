@@ -15,6 +15,28 @@ bool has_a_quorum(Scenario& s, const std::string& retention_ms) {
   return s.client().set_topic_setting(b1, "retention.ms", retention_ms) == ErrorCode::none;
 }
 
+TEST(WithoutAQuorum, ARestartedVoterShowsNoMetadataUntilItHasAllThatItHad) {
+  for (const char* records_between_snapshots : {"3", "1000"}) {
+    Scenario s{
+        {.controllers = 3,
+         .node = {{"metadata.log.max.records.between.snapshots", records_between_snapshots}}}};
+    ASSERT_TRUE(has_a_quorum(s, "1000000"));
+    const MetadataIndex before = s.metadata().index();
+    s.kill({c1, c2, c3});
+    s.node(c1).start();
+    EXPECT_TRUE(s.always([&] { return !s.node(c1).shown_metadata(); }, 5s));
+
+    s.node(c2).start();
+    EXPECT_TRUE(s.eventually([&] {
+      const auto shown = {s.node(c1).shown_metadata(), s.node(c2).shown_metadata()};
+      return std::ranges::count_if(shown, [&](const std::optional<Image>& image) {
+               EXPECT_TRUE(!image || image->index() >= before);
+               return image.has_value();
+             }) == 2;
+    }));
+  }
+}
+
 TEST(WithoutAQuorum, HealthyPartitionsKeepServing) {
   Scenario s{{.controllers = 3}};
   s.kill({c1, c2, c3});
