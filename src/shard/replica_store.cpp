@@ -214,23 +214,25 @@ void ReplicaStore::retry_closed() {
   std::ranges::for_each(ids, try_again_);
 }
 
+void ReplicaStore::remove_if_unassigned(PartitionId id) {
+  const PartitionRecord* record = context_.image.find_partition(id);
+  if (record != nullptr && contains(record->replicas, context_.self)) return;
+  if (Replica* replica = find_replica(replicas_, id)) {
+    replica->resign();
+    retire(replica->log().location());
+    replicas_.erase(id);
+  }
+  if (const auto closed = closed_.extract(id); closed && closed.mapped().location)
+    retire(*closed.mapped().location);
+  failures_.erase(id);
+}
+
 void ReplicaStore::remove_unassigned() {
-  const auto is_unassigned = [&](const auto& entry) {
-    const PartitionRecord* record = context_.image.find_partition(entry.first);
-    return record == nullptr || !contains(record->replicas, context_.self);
-  };
-  std::erase_if(replicas_, [&](const auto& entry) {
-    if (!is_unassigned(entry)) return false;
-    entry.second->resign();
-    retire(entry.second->log().location());
-    return true;
-  });
-  std::erase_if(closed_, [&](const auto& entry) {
-    if (!is_unassigned(entry)) return false;
-    if (const auto& location = entry.second.location) retire(*location);
-    return true;
-  });
-  std::erase_if(failures_, is_unassigned);
+  std::vector<PartitionId> ids;
+  ids.reserve(replicas_.size() + closed_.size());
+  for (const auto& [id, replica] : replicas_) ids.push_back(id);
+  for (const auto& [id, closed] : closed_) ids.push_back(id);
+  for (const PartitionId id : ids) remove_if_unassigned(id);
 }
 
 void ReplicaStore::retire(const LogLocation& location) {

@@ -29,7 +29,7 @@ class ReplicaStore final : public ReplicaOwner {
   Replica* find_or_open(const PartitionRecord& record, const Topic& topic, Log::Settings settings,
                         bool may_be_hidden);
 
-  bool holds(PartitionId id) const { return replicas_.contains(id) || closed_.contains(id); }
+  void remove_if_unassigned(PartitionId id);
   void remove_unassigned();
   void on_settings_changed() {
     if (cleaner_) cleaner_->on_settings_changed();

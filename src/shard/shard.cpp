@@ -50,15 +50,14 @@ void Shard::apply(const ImageUpdate& update) {
   }
   const MetadataDelta* delta = update.delta.get();
 
-  const auto takes_ours_away = [&](const PartitionRecord& record) {
-    return !contains(record.replicas, context_.self) && store_.holds(record.id);
-  };
-  if (delta == nullptr || !delta->removed_topics.empty() ||
-      std::ranges::any_of(delta->partitions, takes_ours_away)) {
+  if (delta == nullptr || !delta->removed_topics.empty()) {
     store_.remove_unassigned();
     weak_writes_.forget_deleted_topics(image());
     std::erase_if(topic_settings_,
                   [&](const auto& entry) { return image().find_topic(entry.first) == nullptr; });
+  } else {
+    // A decommission takes replicas away a few at a time, and must not pay for the rest each time.
+    for (const PartitionRecord& record : delta->partitions) store_.remove_if_unassigned(record.id);
   }
   apply_settings(update);
   if (delta == nullptr) {
