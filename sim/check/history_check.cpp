@@ -41,6 +41,10 @@ bool fits_its_cause(const HistoryEvent& event, const HistoryFacts& facts) {
     const Evidence evidence = evidence_in(event, id);
     return evidence.records_behind > 0 && evidence.behind_ms >= to_millis(facts.lag_limit);
   };
+  const auto has_fallen_silent = [&](NodeId id) {
+    return was_silent_for(facts.lag_limit)(id) ||
+           (has_lagged(id) && was_silent_for(facts.lag_limit / 2)(id));
+  };
   switch (event.cause) {
     case ChangeCause::follower_caught_up:
       return !joined.empty() && evicted.empty() && keeps_leader;
@@ -48,8 +52,7 @@ bool fits_its_cause(const HistoryEvent& event, const HistoryFacts& facts) {
       return !left.empty() && joined.empty() && keeps_leader &&
              std::ranges::all_of(evicted, has_lagged);
     case ChangeCause::follower_silent:
-      return joined.empty() && keeps_leader &&
-             std::ranges::any_of(left, was_silent_for(facts.lag_limit));
+      return joined.empty() && keeps_leader && std::ranges::any_of(left, has_fallen_silent);
     case ChangeCause::broker_silent:
       return evicted.size() <= 1 &&
              std::ranges::any_of(left, was_silent_for(facts.session_timeout));

@@ -218,6 +218,9 @@ std::optional<IsrProposal> PartitionLeader::propose_shrink(Offset overdue_end, I
       leavers.push_back(follower.id);
     } else if (has_lagged(follower, overdue_end, now)) {
       reached(Mark::follower_evicted_for_lag);
+      // The records that a frozen follower lacks are overdue before its stream is given up.
+      if (lag_of(follower.id, now).silent_ms > to_millis(lag_limit_) / 2)
+        cause = ChangeCause::follower_silent;
       leavers.push_back(follower.id);
     }
   }

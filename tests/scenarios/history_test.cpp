@@ -21,8 +21,7 @@ TEST(IsrHistory, ASilentFollowerIsRecordedWithHowLongAndHowFarBehind) {
   ASSERT_TRUE(s.isr_becomes({b1, b2}));
 
   const HistoryEvent event = latest_event(s);
-  EXPECT_THAT(event.cause,
-              testing::AnyOf(ChangeCause::follower_silent, ChangeCause::follower_lagged));
+  EXPECT_EQ(event.cause, ChangeCause::follower_silent);
   ASSERT_EQ(event.evidence.size(), 1);
   EXPECT_EQ(event.evidence[0].broker, b3);
   EXPECT_EQ(event.evidence[0].records_behind, 7);

@@ -27,6 +27,7 @@ class Leading {
   Offset committed() const { return leader_.high_watermark(); }
   // The members of each proposal so far.
   const std::vector<Nodes>& proposals() const { return proposals_; }
+  ChangeCause latest_cause() const { return latest_cause_; }
 
   void append(std::int64_t records) {
     log_.end = log_.end + records;
@@ -68,6 +69,7 @@ class Leading {
   void decide() {
     const auto proposal = leader_.decide(now_).proposal;
     if (!proposal) return;
+    latest_cause_ = proposal->cause;
     Nodes& members = proposals_.emplace_back();
     for (const IsrProposal::Member& member : proposal->members) members.push_back(member.id);
     std::ranges::sort(members);
@@ -77,6 +79,7 @@ class Leading {
   LogProgress log_;
   PartitionLeader leader_;
   std::vector<Nodes> proposals_;
+  ChangeCause latest_cause_{};
 };
 
 using Proposals = std::vector<Nodes>;
@@ -137,6 +140,21 @@ TEST(PartitionLeader, AWriteWaitsForALaggardUntilItsEvictionIsConfirmed) {
   EXPECT_EQ(s.committed(), 0_at);
   s.controller_sets_isr({b1, b2});
   EXPECT_EQ(s.committed(), 1_at);
+}
+
+TEST(PartitionLeader, ALaggardThatHasNotReportedForHalfTheLagTimeIsCalledSilent) {
+  const auto cause_after_silence_of = [](Duration silence) {
+    Leading s = leading_with({b1, b2, b3});
+    s.append(2);
+    s.copied(b2, 2_at);
+    s.wait(Leading::lag_limit + 1s - silence);
+    s.copied(b3, 1_at);
+    s.wait(silence);
+    EXPECT_EQ(s.proposals(), (Proposals{{b1, b2}}));
+    return s.latest_cause();
+  };
+  EXPECT_EQ(cause_after_silence_of(14s), ChangeCause::follower_lagged);
+  EXPECT_EQ(cause_after_silence_of(16s), ChangeCause::follower_silent);
 }
 
 TEST(PartitionLeader, ANewLeadersStaleHighWatermarkAdmitsNobody) {
