@@ -16,10 +16,10 @@ function(paceline_test_program name folder)
 endfunction()
 
 add_custom_target(paceline-tests)
-paceline_test_program(test-logic unit/logic paceline_controller paceline_coordinator)
+paceline_test_program(test-logic unit/logic paceline_admin paceline_coordinator)
 paceline_test_program(test-storage unit/storage paceline_restore paceline_sim_world)
 paceline_test_program(test-sim sim paceline_sim)
-paceline_test_program(test-scenarios scenarios paceline_sim)
+paceline_test_program(test-scenarios scenarios paceline_sim paceline_admin)
 
 add_executable(paceline-codec-echo tools/codec_echo.cpp)
 target_link_libraries(paceline-codec-echo PRIVATE paceline_protocol)

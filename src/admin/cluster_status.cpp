@@ -38,6 +38,12 @@ std::optional<std::int64_t> ClusterStatus::size_of(const PartitionRecord& record
   return size;
 }
 
+Result<> check_current(const ClusterStatus& status) {
+  if (!status.is_outdated) return {};
+  return failure(
+      "the cluster's metadata has changed, and the newest could not be fetched; try again");
+}
+
 bool is_caught_up(const QuorumStatus& quorum, const QuorumMember& voter) {
   constexpr std::int64_t patience_ms = 3000;
   if (voter.id == quorum.leader) return true;

@@ -19,6 +19,7 @@ struct ClusterStatus {
   std::string listener;  // By which the brokers are reached. Empty means as they reach each other.
   std::map<NodeId, InspectBrokerResponse> answers;  // Each has its replicas in order of id.
   std::optional<QuorumStatus> quorum;
+  bool is_outdated = false;  // A broker has newer metadata, which could not be fetched.
 
   bool is_stale() const { return answers.empty(); }
   bool has_controller() const;
@@ -31,6 +32,9 @@ struct ClusterStatus {
   // Of the largest replica that answered.
   std::optional<std::int64_t> size_of(const PartitionRecord& record) const;
 };
+
+// For whatever decides something by the metadata.
+Result<> check_current(const ClusterStatus& status);
 
 // Empty if nobody answered for it.
 template <typename Answer, typename Field>

@@ -52,14 +52,26 @@ class Doctor {
     check_producers(topic);
   }
 
+  // Every topic depends on this.
+  void check_active_controller() {
+    if (status_.has_controller()) return;
+    flag_cluster("no_controller", Severity::critical,
+                 status_.is_stale() ? "no broker answers, so the controllers' state is unknown"
+                                    : "no controller is active, so no leader can be replaced and "
+                                      "no broker can start",
+                 "start a majority of the controllers; if their disks are lost, see: paceline "
+                 "controllers restore --help");
+  }
+
   void examine_cluster() {
     check_lag_time();
-    if (!status_.quorum || status_.quorum->voters.size() >= 3) return;
-    diagnosis_.findings.push_back(
-        {"few_controllers", Severity::info, std::nullopt,
-         fmt::format("with {}, no leader can be replaced while one is down",
-                     counted(std::ssize(status_.quorum->voters), "controller")),
-         "paceline controllers --help"});
+    if (status_.quorum) {
+      check_voters(*status_.quorum);
+    } else if (status_.has_controller()) {
+      flag_cluster("controller_silent", Severity::warning,
+                   "the active controller does not answer, so the voters' state is unknown",
+                   fmt::format("paceline cluster status --bootstrap-server {}", servers_));
+    }
   }
 
   Diagnosis finish() && {
@@ -74,6 +86,35 @@ class Doctor {
             std::string remedy) {
     diagnosis_.findings.push_back(
         {check, severity, topic.name, std::move(problem), std::move(remedy)});
+  }
+
+  void flag_cluster(std::string_view check, Severity severity, std::string problem,
+                    std::string remedy) {
+    diagnosis_.findings.push_back(
+        {check, severity, std::nullopt, std::move(problem), std::move(remedy)});
+  }
+
+  void check_voters(const QuorumStatus& quorum) {
+    const auto voters = std::ssize(quorum.voters);
+    const auto live = std::ranges::count_if(
+        quorum.voters, [&](const QuorumMember& voter) { return is_caught_up(quorum, voter); });
+    for (const QuorumMember& voter : quorum.voters) {
+      if (is_caught_up(quorum, voter)) continue;
+      flag_cluster("controller_down", Severity::warning,
+                   fmt::format("controller {} is down or behind, which leaves {} of {}, and {} "
+                               "must run",
+                               voter.id, live, voters, voters / 2 + 1),
+                   fmt::format("start node {}, with an empty disk if its own is lost", voter.id));
+    }
+    if (voters >= 3) return;
+    flag_cluster("few_controllers", Severity::info,
+                 fmt::format("with {}, no leader can be replaced while one is down",
+                             counted(voters, "controller")),
+                 // Only a lone voter can be grown.
+                 voters == 1 ? "stop it, name three voters in its FILE, and run: paceline "
+                               "controllers grow FILE"
+                             : "rebuild the quorum with three voters; see: paceline controllers "
+                               "restore --help");
   }
 
   std::string command(std::string_view name, const Topic& topic, std::string_view rest = "") const {
@@ -189,14 +230,14 @@ class Doctor {
         risky[answer.lag_limit_ms].push_back(id);
     }
     for (const auto& [millis, ids] : risky) {
-      diagnosis_.findings.push_back(
-          {"lag_time", Severity::warning, std::nullopt,
-           fmt::format("replica.lag.time.max.ms is {} on {}, so {}", millis_in_words(millis),
-                       name_brokers(ids),
-                       millis < shortest_safe_lag_ms
-                           ? "a short pause evicts a follower"
-                           : "one slow follower can hold up acks=all writes that long"),
-           "restart each with: paceline serve FILE --override replica.lag.time.max.ms=30000"});
+      flag_cluster(
+          "lag_time", Severity::warning,
+          fmt::format("replica.lag.time.max.ms is {} on {}, so {}", millis_in_words(millis),
+                      name_brokers(ids),
+                      millis < shortest_safe_lag_ms
+                          ? "a short pause evicts a follower"
+                          : "one slow follower can hold up acks=all writes that long"),
+          "restart each with: paceline serve FILE --override replica.lag.time.max.ms=30000");
     }
   }
 
@@ -218,6 +259,7 @@ Json tolerance_report(const Tolerance& tolerance) {
 
 Diagnosis diagnose(const ClusterStatus& status, std::string_view servers, const Topic* only) {
   Doctor doctor(status, servers);
+  doctor.check_active_controller();
   if (only != nullptr) {
     doctor.examine(*only);
   } else {

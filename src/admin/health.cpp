@@ -42,6 +42,7 @@ std::vector<std::string> lesser_troubles(const ClusterStatus& status, const Clus
   for (const auto& [ailment, ids] : ailing)
     troubles.push_back(
         fmt::format("{} {} {}", name_brokers(ids), ids.size() == 1 ? "is" : "are", ailment));
+  if (status.is_outdated) troubles.emplace_back("the newest metadata could not be fetched");
   if (const std::int64_t count = health.partitions.under_replicated; count > 0)
     troubles.push_back(partitions_that(count, "is", "are") + " under-replicated");
   std::int64_t unsound = 0;

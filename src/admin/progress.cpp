@@ -79,24 +79,34 @@ std::string_view name_of(OperationState state) {
   return state == OperationState::finished ? "finished" : "cancelled";
 }
 
+std::string moves_in_words(const OperationProgress& progress) {
+  const std::string text =
+      fmt::format("{} of {}", progress.moves_done, counted(progress.moves, "move"));
+  return progress.moves_skipped == 0 ? text
+                                     : fmt::format("{} ({} skipped)", text, progress.moves_skipped);
+}
+
 std::optional<OperationProgress> progress_of(const ClusterStatus& status) {
   const Image& image = status.image;
   if (!image.cluster().operation) return std::nullopt;
   OperationProgress progress{*image.cluster().operation};
   const OperationRecord& operation = progress.operation;
   for (const PlannedMove& move : image.planned_moves()) {
-    const bool has_begun = progress.moves++ < operation.begun;
+    const std::int64_t index = progress.moves++;
     progress.bytes += move.bytes;
-    if (!has_begun) continue;
+    if (index >= operation.begun) continue;
     const PartitionRecord* record = image.find_partition(move.partition);
     if (operation.state != OperationState::finished && is_under_way(image, move)) {
       progress.bytes_done += bytes_copied(status, *record, move);
       if (auto reason = why_stuck(status, *record))
         progress.stuck.push_back({move.partition, std::move(*reason)});
-    } else if (operation.state != OperationState::cancelled ||
-               (record != nullptr && record->replicas == move.to)) {
+    } else if (record != nullptr && record->replicas == move.to) {
       ++progress.moves_done;
       progress.bytes_done += move.bytes;
+    } else if (operation.state != OperationState::cancelled || index < operation.settled) {
+      // The later ones of a cancelled operation may have been taken back instead.
+      ++progress.moves_skipped;
+      progress.bytes -= move.bytes;
     }
   }
   progress.seconds_left = estimate_seconds_left(progress, status.time);
@@ -114,6 +124,7 @@ Json progress_report(const Image& image, const OperationProgress& progress) {
           {"state", name_of(progress.operation.state)},
           {"moves", progress.moves},
           {"moves_done", progress.moves_done},
+          {"moves_skipped", progress.moves_skipped},
           {"bytes", progress.bytes},
           {"bytes_done", progress.bytes_done},
           {"seconds_left", progress.seconds_left},

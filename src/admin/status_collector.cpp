@@ -98,9 +98,11 @@ void StatusCollector::update_image(const RoundPointer& round) {
   pool_for(image_patience)
       .to(*round->status.address_of(newest->first))
       .send(InspectBrokerRequest{.image_after = image_->index()}, image_patience,
-            [this, round](const Answered<InspectBrokerResponse>& answer) {
+            [this, round,
+             wanted = newest->second.index](const Answered<InspectBrokerResponse>& answer) {
               if (const Result<> learned = answer ? learn_from(*answer) : Result<>{}; !learned)
                 return std::exchange(round->done, nullptr)(std::unexpected(learned.error()));
+              round->status.is_outdated = image_->index() < wanted;
               ask_brokers(round);
             });
 }

@@ -1,5 +1,6 @@
 #include "admin/stop_check.h"
 
+#include "admin/wording.h"
 #include "base/ranges.h"
 #include "base/text.h"
 
@@ -18,6 +19,20 @@ std::optional<std::string> quorum_objection_to(const ClusterStatus& status,
                      majority);
 }
 
+// Why a member of the ISR may soon leave it, or is holding up its writes already.
+std::optional<std::string> doubt_about(const ClusterStatus& status, const PartitionRecord& record,
+                                       NodeId id) {
+  constexpr std::int64_t most_lag_ms = 3000;
+  if (!status.image.is_active(id)) return "is down or stopping";
+  if (!status.answers.contains(id)) return "does not answer";
+  if (status.image.find_broker(id)->health == BrokerHealth::stalled) return "has stalled";
+  const ReplicaStatus* leader = status.leader(record.id);
+  if (leader == nullptr) return std::nullopt;
+  const auto follower = std::ranges::find(leader->followers, id, &ReplicaStatus::Follower::id);
+  if (follower == leader->followers.end() || follower->lag_ms <= most_lag_ms) return std::nullopt;
+  return fmt::format("is {} behind", millis_in_words(follower->lag_ms));
+}
+
 std::optional<StopVerdict::Blocker> objection_of(const ClusterStatus& status,
                                                  const PartitionRecord& record,
                                                  const std::vector<NodeId>& nodes) {
@@ -27,10 +42,15 @@ std::optional<StopVerdict::Blocker> objection_of(const ClusterStatus& status,
   };
   if (std::ranges::none_of(nodes, is_needed)) return std::nullopt;
 
-  // A broker that has just died or frozen is still in the ISR.
-  std::vector<NodeId> left = without(record.isr, nodes);
-  std::erase_if(
-      left, [&](NodeId id) { return !status.answers.contains(id) || !status.image.is_active(id); });
+  std::vector<NodeId> left;
+  std::string doubts;
+  for (const NodeId id : without(record.isr, nodes)) {
+    if (const auto doubt = doubt_about(status, record, id)) {
+      doubts += fmt::format("; broker {} {}", id, *doubt);
+    } else {
+      left.push_back(id);
+    }
+  }
   std::string reason;
   if (left.empty()) {
     reason = record.leader ? "would go offline" : "is offline";
@@ -41,13 +61,14 @@ std::optional<StopVerdict::Blocker> objection_of(const ClusterStatus& status,
   } else {
     return std::nullopt;
   }
-  return StopVerdict::Blocker{&record, std::move(left), std::move(reason)};
+  return StopVerdict::Blocker{&record, std::move(left), reason + doubts};
 }
 
 }  // namespace
 
 Result<StopVerdict> check_stop(const ClusterStatus& status, const std::vector<NodeId>& live_voters,
                                const std::vector<NodeId>& nodes) {
+  TRY(check_current(status));
   for (const NodeId id : nodes) {
     if (status.quorum && status.image.find_broker(id) == nullptr &&
         std::ranges::count(status.quorum->voters, id, &QuorumMember::id) == 0)

@@ -18,7 +18,7 @@ struct StopVerdict {
 };
 
 // Whether every partition would go on taking acks=all writes, and the controllers keep a majority.
-// `live_voters` are those that are known to be up at this moment.
+// `live_voters` are those that are known to be up at this moment. It needs all replicas.
 Result<StopVerdict> check_stop(const ClusterStatus& status, const std::vector<NodeId>& live_voters,
                                const std::vector<NodeId>& nodes);
 

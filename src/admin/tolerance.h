@@ -4,7 +4,7 @@
 
 namespace paceline {
 
-// How many may fail at the same time, if the worst ones do.
+// How many more may fail at the same time, if the worst ones do.
 struct Tolerance {
   std::int64_t without_loss =
       INT64_MAX;  // Of records acknowledged with acks=all, if they never return.

@@ -64,21 +64,42 @@ void show_verdict(const OperatorSession& session, const Image& image,
                   {"partitions", std::move(partitions)}});
 }
 
+struct StopEvidence {
+  std::vector<NodeId> live_voters;
+  ClusterStatus status;
+};
+
+Result<StopEvidence> gather_evidence(EpollLoop& loop, const CanStopOptions& options,
+                                     std::unique_ptr<OperatorSession>& session) {
+  if (!session) session = TRY(OperatorSession::open(loop, options));
+  std::vector<NodeId> live_voters = TRY(find_live_voters(*session));
+  ClusterStatus status =
+      TRY(session->current_survey({.question = {.all_replicas = true}, .quorum = true}));
+  return StopEvidence{std::move(live_voters), std::move(status)};
+}
+
 }  // namespace
 
 Result<int> run_command(EpollLoop& loop, const CanStopOptions& options) {
   const std::vector<NodeId> nodes = TRY(parse_node_ids(options.nodes));
-  const auto session = TRY(OperatorSession::open(loop, options));
-  const Instant deadline = session->client().now() + options.wait_seconds.value_or(0) * 1s;
-  for (;;) {
-    const std::vector<NodeId> live_voters = TRY(find_live_voters(*session));
-    const ClusterStatus status = TRY(session->survey({.quorum = true}));
-    const StopVerdict verdict = TRY(check_stop(status, live_voters, nodes));
-    if (verdict.is_safe() || session->client().now() >= deadline) {
-      show_verdict(*session, status.image, nodes, verdict);
+  // Apart from the session, which cannot open while the brokers that were named are restarting.
+  BlockingClient clock(loop, TRY(parse_bootstrap_servers(options.bootstrap_server)));
+  const Instant deadline = clock.now() + options.wait_seconds.value_or(0) * 1s;
+  std::unique_ptr<OperatorSession> session;
+  for (std::string last_failure;; clock.pause(200ms)) {
+    const Result<StopEvidence> evidence = gather_evidence(loop, options, session);
+    const bool is_late = clock.now() >= deadline;
+    if (!evidence) {
+      if (is_late) return std::unexpected(evidence.error());
+      if (std::exchange(last_failure, evidence.error().message) != evidence.error().message)
+        write_complaint(last_failure + "; still waiting");
+      continue;
+    }
+    const StopVerdict verdict = TRY(check_stop(evidence->status, evidence->live_voters, nodes));
+    if (verdict.is_safe() || is_late) {
+      show_verdict(*session, evidence->status.image, nodes, verdict);
       return verdict.is_safe() ? 0 : negative_status;
     }
-    session->client().pause(200ms);
   }
 }
 

@@ -60,7 +60,7 @@ std::string plan_table(const Image& image, const std::vector<PlannedMove>& moves
 
 Result<int> run_command(EpollLoop& loop, const MoveOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
-  const ClusterStatus status = TRY(session->survey({.question = {.all_replicas = true}}));
+  const ClusterStatus status = TRY(session->current_survey({.question = {.all_replicas = true}}));
   if (running_operation(status.image) != nullptr)
     return failure(
         "a rebalance or decommission is running; `paceline cluster wait` follows it, and `paceline "

@@ -27,6 +27,12 @@ Result<ClusterStatus> OperatorSession::survey(Survey survey) {
   return status;
 }
 
+Result<ClusterStatus> OperatorSession::current_survey(Survey survey) {
+  ClusterStatus status = TRY(this->survey(std::move(survey)));
+  TRY(check_current(status));
+  return status;
+}
+
 void OperatorSession::say(std::string_view text) const {
   if (prints_json_) return;
   write_output(text);

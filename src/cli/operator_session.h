@@ -25,6 +25,8 @@ class OperatorSession {
 
   // It fails if no broker answers, since an old image could mislead.
   Result<ClusterStatus> survey(Survey survey);
+  // For deciding: it also fails if the newest metadata could not be had.
+  Result<ClusterStatus> current_survey(Survey survey);
 
   // For the requests that may be sent twice. It outlasts a change of controller.
   template <typename Request>

@@ -9,7 +9,9 @@ ProgressBar::~ProgressBar() { write_progress(""); }
 void ProgressBar::show(Instant now, std::int64_t done, std::int64_t whole, std::string_view detail,
                        const std::string& alarm) {
   const bool is_news = std::exchange(alarm_, alarm) != alarm;
-  if (!is_news && now - shown_at_ < (is_watched() ? Duration{100ms} : Duration{2s})) return;
+  if (!std::exchange(is_due_, false) && !is_news &&
+      now - shown_at_ < (is_watched() ? Duration{100ms} : Duration{2s}))
+    return;
   shown_at_ = now;
   constexpr std::size_t width = 20;
   const double share =

@@ -44,8 +44,8 @@ Json choices_report(const RecoveryChoices& recovery) {
 Result<> run_command(EpollLoop& loop, const RecoverOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
   const ClusterStatus status =
-      TRY(session->survey({.question = {.epochs = true, .groups = true},
-                           .partition = {{options.topic, *options.partition}}}));
+      TRY(session->current_survey({.question = {.epochs = true, .groups = true},
+                                   .partition = {{options.topic, *options.partition}}}));
   const PartitionRecord& record =
       *TRY(existing_partition(status.image, options.topic, *options.partition));
   const std::string name = status.image.name_of(record.id);

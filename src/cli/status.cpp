@@ -54,9 +54,8 @@ std::string controllers_line(const ClusterStatus& status) {
 std::string operation_lines(const ClusterStatus& status) {
   const auto progress = progress_of(status);
   if (!progress || progress->operation.state != OperationState::running) return "";
-  std::string text =
-      fmt::format("A {} is running: {} of {} done\n", name_of(progress->operation.kind),
-                  progress->moves_done, counted(progress->moves, "move"));
+  std::string text = fmt::format("A {} is running: {} done\n", name_of(progress->operation.kind),
+                                 moves_in_words(*progress));
   for (const auto& [partition, reason] : progress->stuck)
     text += fmt::format("  {} is stuck: {}\n", status.image.name_of(partition), reason);
   return text;

@@ -1,16 +1,17 @@
 #include "cli/verify.h"
 
+#include "admin/replica_comparison.h"
 #include "admin/wording.h"
 #include "base/text.h"
 #include "cli/declarer.h"
 #include "cli/progress_bar.h"
-#include "cli/replica_comparison.h"
 
 namespace paceline {
 namespace {
 
 std::string_view name_of(Comparison::Outcome outcome) {
   if (outcome == Comparison::Outcome::same) return "same";
+  if (outcome == Comparison::Outcome::skipped) return "skipped";
   return outcome == Comparison::Outcome::different ? "different" : "incomplete";
 }
 
@@ -25,26 +26,39 @@ bool has_shifted(const ClusterStatus& now, const PartitionRecord& before, Offset
                                }));
 }
 
-Result<Comparison> compare_until_settled(OperatorSession& session, const ClusterStatus& status,
-                                         const PartitionRecord& record,
-                                         const std::function<void(std::int64_t)>& on_progress,
-                                         int tries_left = 3) {
-  Comparison result = compare_replicas(session.client(), status, record, on_progress);
+ReplicaAccess access_through(OperatorSession& session,
+                             std::function<void(std::int64_t)> on_progress) {
+  BlockingClient& client = session.client();
+  const auto digest = [&client](const Endpoint& broker,
+                                const DigestLogRequest& request) -> Result<DigestLogResponse> {
+    auto answer = client.wait_for<Answered<DigestLogResponse>>(
+        [&](auto done) { client.cluster().connection_to(broker).send(request, 30s, done); });
+    if (!answer) return std::unexpected(answer.error().error);
+    return std::move(*answer);
+  };
+  const auto survey = [&session](PartitionId partition) {
+    return session.survey({.question = {.partitions = {partition}}});
+  };
+  return {digest, survey, std::move(on_progress)};
+}
+
+Result<Comparison> compare_until_settled(const ReplicaAccess& access, const ClusterStatus& status,
+                                         const PartitionRecord& record, int tries_left = 3) {
+  Comparison result = TRY(compare_replicas(access, status, record));
   if (result.outcome == Comparison::Outcome::same || result.from == result.to) return result;
-  const ClusterStatus now = TRY(session.survey({.question = {.partitions = {record.id}}}));
+  const ClusterStatus now = TRY(access.survey(record.id));
   if (!has_shifted(now, record, result.from)) return result;
   if (tries_left == 0)
     return Comparison{.outcome = Comparison::Outcome::incomplete,
                       .remarks = {"its log kept changing"}};
-  return compare_until_settled(session, now, *now.image.find_partition(record.id), on_progress,
-                               tries_left - 1);
+  return compare_until_settled(access, now, *now.image.find_partition(record.id), tries_left - 1);
 }
 
 }  // namespace
 
 Result<int> run_command(EpollLoop& loop, const VerifyOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
-  const ClusterStatus status = TRY(session->survey({.question = {.all_replicas = true}}));
+  const ClusterStatus status = TRY(session->current_survey({.question = {.all_replicas = true}}));
   const Image& image = status.image;
   const Topic* topic = options.topic ? TRY(existing_topic(image, *options.topic)) : nullptr;
   auto records = partitions_by_name(image, topic);
@@ -67,11 +81,13 @@ Result<int> run_command(EpollLoop& loop, const VerifyOptions& options) {
                           millis_in_words(millis)));
   };
 
+  const ReplicaAccess access = access_through(*session, on_progress);
+
   std::map<Comparison::Outcome, std::int64_t> counts;
   std::string text;
   Json partitions = Json::array();
   for (const PartitionRecord* record : records) {
-    const Comparison result = TRY(compare_until_settled(*session, status, *record, on_progress));
+    const Comparison result = TRY(compare_until_settled(access, status, *record));
     ++counts[result.outcome];
     if (!result.remarks.empty())
       text +=
@@ -89,14 +105,16 @@ Result<int> run_command(EpollLoop& loop, const VerifyOptions& options) {
   using enum Comparison::Outcome;
   session->say(
       fmt::format("{}Compared {} in {}: {} the same on every replica, {} different or damaged, {} "
-                  "incomplete.\n",
+                  "incomplete{}.\n",
                   text, bytes_in_words(done), counted(std::ssize(records), "partition"),
-                  counts[same], counts[different], counts[incomplete]));
+                  counts[same], counts[different], counts[incomplete],
+                  counts[skipped] > 0 ? fmt::format(", {} skipped", counts[skipped]) : ""));
   session->report({{"same", counts[same]},
                    {"different", counts[different]},
                    {"incomplete", counts[incomplete]},
+                   {"skipped", counts[skipped]},
                    {"partitions", std::move(partitions)}});
-  return counts[same] == std::ssize(records) ? 0 : negative_status;
+  return counts[different] + counts[incomplete] == 0 ? 0 : negative_status;
 }
 
 }  // namespace paceline

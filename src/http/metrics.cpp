@@ -115,18 +115,19 @@ double lag_seconds(const ReplicaStatus::Follower& follower) {
 }
 
 void add_worst_lags(MetricPage& page, const InspectBrokerResponse& broker) {
-  std::map<NodeId, std::pair<std::int64_t, double>> worst;
+  std::map<NodeId, std::pair<std::optional<std::int64_t>, double>> worst;
   for (const ReplicaStatus& replica : broker.replicas) {
     for (const auto& follower : replica.followers) {
       auto& [records, seconds] = worst[follower.id];
-      records = std::max(records, replica.end - follower.end.value_or(replica.end));
+      if (follower.end) records = std::max(records.value_or(0), replica.end - *follower.end);
       seconds = std::max(seconds, lag_seconds(follower));
     }
   }
   for (const auto& [id, lag] : worst) {
     const Labels labels{{"follower", std::to_string(raw(id))}};
-    page.gauge("follower_max_lag_records", "The follower's worst lag behind this broker.",
-               lag.first, labels);
+    if (lag.first)
+      page.gauge("follower_max_lag_records", "The follower's worst lag behind this broker.",
+                 *lag.first, labels);
     page.gauge("follower_max_lag_seconds", "The age of the oldest append that the follower lacks.",
                lag.second, labels);
   }

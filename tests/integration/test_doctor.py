@@ -4,12 +4,13 @@ import shlex
 
 import pytest
 from harness.admin import Config
-from harness.cluster import Cluster, Layout
+from harness.cluster import THREE_CONTROLLERS, Cluster, Layout
 from harness.operating import NO, ask, operate
 from harness.paths import PACELINE
 from harness.process import output_of
 from harness.sandbox import Sandbox
 from harness.topic import create_partition
+from harness.waiting import wait_for
 
 MIN_ISR = "min.insync.replicas"
 
@@ -80,6 +81,8 @@ def test_replicas_that_share_a_rack_are_spread(sandbox: Sandbox) -> None:
 
     assert tuple(ask(cluster, "doctor")["topics"][0]["racks"].values()) == (1, 1)
     assert set(findings(cluster, status=0)) == {"few_controllers"}
+    remedy = findings(cluster, status=0)["few_controllers"]["remedy"]
+    assert "paceline controllers grow FILE" in remedy
 
 
 def test_a_short_lag_time_a_flapping_isr_and_an_outage_are_flagged(sandbox: Sandbox) -> None:
@@ -99,3 +102,17 @@ def test_a_short_lag_time_a_flapping_isr_and_an_outage_are_flagged(sandbox: Sand
     assert "broker 3 left the ISR of partition 0 3 times" in found["flapping_isr"]["problem"]
     assert "lacks broker 3" in found["under_replicated"]["problem"]
     assert ask(cluster, "doctor")["topics"][0]["brokers"]["without_stopping_writes"] == 0
+
+
+def test_a_dead_voter_and_a_lost_quorum_are_flagged(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, THREE_CONTROLLERS).start()
+    active = cluster.active_controller().id
+    standby = min({100, 101, 102} - {active})
+
+    cluster.kill(standby)
+    wait_for("the news", lambda: f"controller {standby} is down" in operate(cluster, "doctor"))
+    assert findings(cluster)["controller_down"]["severity"] == "warning"
+
+    cluster.kill(active)
+    wait_for("the news", lambda: "no controller is active" in operate(cluster, "cluster status"))
+    assert "critical: cluster: no controller is active" in operate(cluster, "doctor", NO)

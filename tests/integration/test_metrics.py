@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness.cluster import Cluster
+from harness.cluster import THREE_CONTROLLERS, Cluster
 from harness.damage import flip_bit, place_of
 from harness.operating import NO, operate
 from harness.paths import ROOT, TOOLS
@@ -106,6 +106,8 @@ def test_the_metrics_follow_a_partition_from_lagging_to_offline(sandbox: Sandbox
     assert controller.metric("cluster_unclean_elections_total") == 0
     operate(cluster, f"cluster recover --topic {orders.topic.name} --partition 0 --broker 3")
     assert controller.metric("cluster_unclean_elections_total") == 1
+    wait_for("a lag in time", lambda: webs[3].metric("follower_max_lag_seconds", follower=1))
+    assert webs[3].metric("follower_max_lag_records", follower=1) is None
 
 
 def test_a_repair_is_counted(sandbox: Sandbox) -> None:
@@ -139,3 +141,20 @@ def test_a_broker_is_ready_once_it_is_back_in_its_isrs(sandbox: Sandbox) -> None
     wait_for(
         "all to be ready", lambda: all(w.request("/readyz").status == 200 for w in webs.values())
     )
+
+
+def test_a_lone_voter_is_not_ready_and_shows_no_counter_lower_than_before(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, THREE_CONTROLLERS)
+    voter = serve_http(cluster)[100]
+    create_partition(cluster.start(), 1, 2, 3)
+    cluster.kill(3)
+    wait_for_value("the shrink", lambda: voter.metric("cluster_isr_shrinks_total"), 1)
+
+    cluster.kill(100, 101, 102)
+    cluster[100].launch()
+    wait_for_value("its health", lambda: voter.request("/healthz").status, 200)
+    assert [voter.request(path).status for path in ("/readyz", "/metrics")] == [503, 503]
+
+    cluster[101].launch()
+    wait_for_value("its readiness", lambda: voter.request("/readyz").status, 200)
+    assert voter.metric("cluster_isr_shrinks_total") == 1

@@ -3,7 +3,7 @@
 import pytest
 from harness.clients import JAVA, LIBRDKAFKA, Client
 from harness.cluster import THREE_COMBINED, THREE_CONTROLLERS, Cluster
-from harness.operating import NO, ask, operate
+from harness.operating import NO, ask, command_for, operate
 from harness.partition import NO_LEADER
 from harness.sandbox import Sandbox
 from harness.stream import Stream
@@ -50,6 +50,19 @@ def test_can_stop_guards_partitions_and_the_quorum(sandbox: Sandbox) -> None:
     cluster[3].freeze()
     (blocker,) = ask(cluster, "cluster can-stop 1", NO)["partitions"]
     assert (blocker["isr"], blocker["left"]) == ([1, 2, 3], [2])
+
+
+def test_can_stop_waits_for_its_only_bootstrap_broker_to_return(cluster: Cluster) -> None:
+    create_partition(cluster, 1, 2, 3)
+    command = [*command_for(cluster, "cluster can-stop 2 --wait 60")[:-1], cluster[1].address]
+    cluster.terminate(1)
+    waiting = cluster.sandbox.spawn("can-stop", command)
+    waiting.expect_exit()
+    wait_for("a failed try", lambda: "still waiting" in waiting.log())
+
+    cluster.start(1)
+
+    assert waiting.await_exit() == 0
 
 
 def test_a_drained_broker_leads_only_what_no_other_can(sandbox: Sandbox) -> None:

@@ -81,6 +81,8 @@ class ScriptedClient {
     return std::move(*answer);
   }
 
+  Loop& loop() { return loop_; }
+
  private:
   template <typename Request>
   void ask(NodeId broker, Request request, Callback<Answered<typename Request::Response>> done,

@@ -35,6 +35,7 @@ export interface Operation {
   state: "running" | "finished" | "cancelled";
   moves: number;
   moves_done: number;
+  moves_skipped: number;
   bytes: number | null;
   bytes_done: number | null;
   seconds_left: number | null;

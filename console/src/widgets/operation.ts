@@ -8,14 +8,15 @@ import { card, meter } from "./layout";
 const STUCK_SHOWN = 5;
 
 export function operationCard(operation: Operation): Child {
-  const { state, moves, moves_done, stuck, seconds_left } = operation;
+  const { state, moves, moves_done, moves_skipped, stuck, seconds_left } = operation;
   const isRunning = state === "running";
   const isStuck = isRunning && stuck.length > 0;
-  const byMoves = moves > 0 ? moves_done / moves : 1;
+  const byMoves = moves > 0 ? (moves_done + moves_skipped) / moves : 1;
   const done =
     isRunning && operation.bytes ? (operation.bytes_done ?? 0) / operation.bytes : byMoves;
   const progress = [
     `${count(moves_done)} of ${plural(moves, "move")}`,
+    moves_skipped > 0 && `${count(moves_skipped)} skipped`,
     isRunning && operation.bytes && `${bytes(operation.bytes_done)} of ${bytes(operation.bytes)}`,
     isRunning && seconds_left && `about ${duration(seconds_left * 1000)} left`,
   ];
