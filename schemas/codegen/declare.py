@@ -9,6 +9,7 @@ BUILT_IN_TYPES = {
     "i64": "std::int64_t",
     "u16": "std::uint16_t",
     "u32": "std::uint32_t",
+    "f64": "double",
     "string": "std::string",
     "uuid": "Uuid",
     "bytes": "Bytes",

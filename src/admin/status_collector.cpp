@@ -10,15 +10,21 @@ constexpr Duration quorum_patience = 700ms;
 
 }  // namespace
 
-StatusCollector::StatusCollector(Loop& loop, ImageSource source)
-    : loop_(loop), source_(std::move(source)) {}
+StatusCollector::StatusCollector(Loop& loop, Connector connector, ImageSource source)
+    : loop_(loop), connector_(std::move(connector)), source_(std::move(source)) {}
 
 BrokerPool& StatusCollector::pool_for(Duration patience) {
-  return pools_.try_emplace(patience, loop_, ClientOptions{.client_id = "paceline-status"})
+  return pools_
+      .try_emplace(patience, loop_,
+                   ClientOptions{.client_id = "paceline-status", .connector = connector_})
       .first->second;
 }
 
 Result<> StatusCollector::learn_from(const InspectBrokerResponse& answer) {
+  if (answer.error != ErrorCode::none)
+    return std::unexpected(
+        Error{fmt::format("{} ({})", answer.message.value_or("refused"), name_of(answer.error)),
+              std::errc::permission_denied});
   if (answer.image.empty() || (image_ && image_->index() >= answer.index)) return {};
   const MetadataDelta snapshot = TRY(decode<MetadataDelta>(answer.image));
   if (!image_ && !source_) listener_ = answer.listener;
@@ -63,17 +69,17 @@ void StatusCollector::ask_brokers(const RoundPointer& round) {
       return;
     round->outstanding.insert(id);
     const Duration patience = round->survey.patience;
-    pool_for(patience).to(*address).send(round->survey.question, patience,
-                                         [this, round, id](Answered<InspectBrokerResponse> answer) {
-                                           round->outstanding.erase(id);
-                                           // Another broker may have taken over the address.
-                                           if (answer && answer->broker == id && round->done) {
-                                             std::ranges::sort(answer->replicas, {},
-                                                               &ReplicaStatus::partition);
-                                             round->status.answers[id] = std::move(*answer);
-                                           }
-                                           continue_if_answered(round);
-                                         });
+    pool_for(patience).to(*address).send(
+        round->survey.question, patience,
+        [this, round, id](Answered<InspectBrokerResponse> answer) {
+          round->outstanding.erase(id);
+          // Another broker may have taken over the address.
+          if (answer && answer->error == ErrorCode::none && answer->broker == id && round->done) {
+            std::ranges::sort(answer->replicas, {}, &ReplicaStatus::partition);
+            round->status.answers[id] = std::move(*answer);
+          }
+          continue_if_answered(round);
+        });
   });
   continue_if_answered(round);
 }

@@ -28,7 +28,9 @@ class StatusCollector {
   // Gives metadata that is at hand, which spares fetching it. It must always call back.
   using ImageSource = std::function<void(Callback<std::optional<Image>>)>;
 
-  explicit StatusCollector(Loop& loop, ImageSource source = {});
+  explicit StatusCollector(Loop& loop, Connector connector = {}, ImageSource source = {});
+
+  const Connector& connector() const { return connector_; }
 
   // Takes the metadata out of a broker's answer, and will reach the others by the same listener.
   Result<> learn_from(const InspectBrokerResponse& answer);
@@ -57,6 +59,7 @@ class StatusCollector {
   BrokerPool& pool_for(Duration patience);
 
   Loop& loop_;
+  Connector connector_;
   ImageSource source_;
   std::optional<Image> image_;
   std::string listener_;

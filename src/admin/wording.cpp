@@ -52,16 +52,6 @@ std::string date_of(Timestamp time) { return fmt::format("{:%Y-%m-%d}", calendar
 
 std::string time_of_day(Timestamp time) { return fmt::format("{:%H:%M:%S}", calendar_time(time)); }
 
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) {
-    return is_alphanumeric(c) || std::string_view{"/._-+:,"}.contains(c);
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string{text};
-  std::string word = "'";
-  for (const char c : printable(text)) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return word + "'";
-}
-
 bool is_utf8(std::string_view text) {
   const Json json = text;
   return json.dump(-1, ' ', false, Json::error_handler_t::ignore) == json_text(json);

@@ -25,9 +25,6 @@ std::string bytes_in_words(std::int64_t bytes);
 std::string date_of(Timestamp time);
 std::string time_of_day(Timestamp time);
 
-// Safe to paste into a shell as one argument.
-std::string shell_word(std::string_view text);
-
 bool is_utf8(std::string_view text);
 std::string in_hex(std::string_view bytes);
 

@@ -1,18 +1,22 @@
 #pragma once
 
+#include "api/buffer_budget.h"
 #include "api/controller_gateway.h"
 #include "api/fetch_session.h"
 #include "api/producer_ids.h"
+#include "base/limited_log.h"
 #include "shard/shard.h"
+#include "transport/node_security.h"
 
 namespace paceline {
 
 // What request handlers may use. There is one for each shard.
 struct ApiContext {
-  ApiContext(const NodeSettings& node_settings, Logger& log, std::vector<Shard*> all_shards,
-             std::size_t own_index, ControllerGateway& gateway);
+  ApiContext(const NodeSettings& node_settings, const NodeSecurity& node_security, Logger& log,
+             std::vector<Shard*> all_shards, std::size_t own_index, ControllerGateway& gateway);
 
   const NodeSettings& settings;
+  const NodeSecurity& security;
   Logger& logger;
   const std::vector<Shard*> shards;  // Touch another shard only through `on_shard`.
   const std::size_t index;
@@ -21,7 +25,10 @@ struct ApiContext {
   std::uint64_t next_ticket = 0;
   const std::size_t max_fetch_bytes;
   const bool followers_serve;
+  const bool is_secured;
   FetchSessionBudget fetch_sessions;
+  BufferBudget buffers;
+  LimitedLog client_log;
 
   Shard& shard() const { return *shards[index]; }
   Loop& loop() const { return shard().loop(); }

@@ -1,13 +1,21 @@
 #include "api/api_server.h"
+#include "api/api_versions.h"
 
 namespace paceline {
 
-ApiServer::ApiServer(const NodeSettings& settings, Logger& logger, std::vector<Shard*> shards,
-                     std::size_t index, ControllerGateway& controller, std::size_t max_connections)
-    : context_(settings, logger, std::move(shards), index, controller),
+ApiServer::ApiServer(const NodeSettings& settings, const NodeSecurity& security, Logger& logger,
+                     std::vector<Shard*> shards, std::size_t index, ControllerGateway& controller,
+                     std::size_t max_connections)
+    : context_(settings, security, logger, std::move(shards), index, controller),
+      admissions_({context_.loop(), logger, security,
+                   [this] { return serving_ ? &context_.image().access() : nullptr; },
+                   [this](const ApiVersionsRequest& request, std::int16_t version) {
+                     return list_versions(context_, request, version);
+                   }}),
       max_connections_(max_connections) {}
 
-void ApiServer::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket) {
+void ApiServer::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket,
+                       std::shared_ptr<void> seat) {
   // Descriptors are kept back for the logs, which cannot do without them.
   const bool is_full = connections_.size() >= max_connections_;
   if (std::exchange(was_full_, is_full) != is_full && is_full) {
@@ -17,13 +25,26 @@ void ApiServer::accept(const ListenerSettings& listener, std::unique_ptr<Socket>
   }
   // A follower or the controller must still get in, and only its first frame tells it from a
   // client.
+  const bool peers_only = is_full || !seat;
+  if (peers_only && listener.name != context_.settings.peer_listener) return;
   constexpr std::size_t kept_for_peers = 16;
-  if (connections_.size() >= max_connections_ + kept_for_peers) return;
-  ConnectionOwner& owner = *this;
-  const std::uint64_t id = next_id_++;
-  Connection& connection =
-      connections_.try_emplace(id, context_, owner, id, listener, std::move(socket)).first->second;
-  if (is_full) connection.admit_only_peers();
+  if (connections_.size() + admissions_.size() >= max_connections_ + kept_for_peers) {
+    if (admissions_.size() == 0) return;
+    admissions_.drop_oldest();
+  }
+
+  admissions_.admit(listener, std::move(socket),
+                    [this, &listener, peers_only, seat = std::move(seat)](
+                        std::unique_ptr<Socket> admitted, Identity who) mutable {
+                      ConnectionOwner& owner = *this;
+                      const std::uint64_t id = next_id_++;
+                      Connection& connection =
+                          connections_
+                              .try_emplace(id, context_, owner, id, listener, std::move(admitted),
+                                           std::move(who), std::move(seat))
+                              .first->second;
+                      if (peers_only) connection.admit_only_peers();
+                    });
 }
 
 void ApiServer::begin_serving() {

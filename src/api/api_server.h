@@ -2,6 +2,7 @@
 
 #include "api/connection.h"
 #include "io/reception.h"
+#include "transport/admissions.h"
 
 namespace paceline {
 
@@ -9,12 +10,15 @@ namespace paceline {
 // loop.
 class ApiServer final : private ConnectionOwner {
  public:
-  ApiServer(const NodeSettings& settings, Logger& logger, std::vector<Shard*> shards,
-            std::size_t index, ControllerGateway& controller, std::size_t max_connections);
+  ApiServer(const NodeSettings& settings, const NodeSecurity& security, Logger& logger,
+            std::vector<Shard*> shards, std::size_t index, ControllerGateway& controller,
+            std::size_t max_connections);
 
   Loop& loop() const { return context_.loop(); }
 
-  void accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket);
+  // Without a seat, only another node gets in.
+  void accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket,
+              std::shared_ptr<void> seat);
 
   // Requests wait until this is called, so that no client is shown an empty cluster.
   void begin_serving();
@@ -25,6 +29,7 @@ class ApiServer final : private ConnectionOwner {
   void on_end(std::uint64_t id) override { connections_.erase(id); }
 
   ApiContext context_;
+  Admissions admissions_;
   std::size_t max_connections_;
   bool serving_ = false;
   bool was_full_ = false;

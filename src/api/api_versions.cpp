@@ -1,4 +1,4 @@
-#include "protocol/api_versions.h"
+#include "api/api_versions.h"
 #include "api/dispatch.h"
 #include "api/handlers.h"
 #include "base/text.h"
@@ -13,6 +13,12 @@ bool is_software_label(std::string_view text) {
                              [](char c) { return is_alphanumeric(c) || c == '.' || c == '-'; });
 }
 
+ApiVersionsResponse own_versions_only() {
+  const ApiInfo& api = ApiVersionsRequest::api;
+  return {.error = ErrorCode::unsupported_version,
+          .apis = {{api.key, api.min_version, api.max_version}}};
+}
+
 ErrorCode check(const ApiContext& context, const ApiVersionsRequest& request,
                 std::int16_t version) {
   if (version >= 3 &&
@@ -21,7 +27,7 @@ ErrorCode check(const ApiContext& context, const ApiVersionsRequest& request,
   }
   if (request.cluster_id.has_value() != request.node.has_value()) return ErrorCode::invalid_request;
   // The client's metadata is so old that this address now belongs to someone else.
-  if (request.cluster_id &&
+  if (request.cluster_id && !context.image().cluster().id.empty() &&
       (request.cluster_id != context.image().cluster().id || request.node != context.settings.id)) {
     return ErrorCode::rebootstrap_required;
   }
@@ -30,8 +36,10 @@ ErrorCode check(const ApiContext& context, const ApiVersionsRequest& request,
 
 }  // namespace
 
-void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchange& exchange) {
-  ApiVersionsResponse response{.error = check(context, request, exchange.version())};
+ApiVersionsResponse list_versions(const ApiContext& context, const ApiVersionsRequest& request,
+                                  std::int16_t version) {
+  if (version > ApiVersionsRequest::api.max_version) return own_versions_only();
+  ApiVersionsResponse response{.error = check(context, request, version)};
   if (response.error == ErrorCode::none) {
     for (const ServedApi& api : served_apis()) {
       if (api.is_own && request.software_name != "paceline") continue;
@@ -42,13 +50,13 @@ void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchan
                                api.info.max_version});
     }
   }
-  exchange.reply(response);
+  return response;
 }
 
-void reject_api_versions(const Exchange& exchange) {
-  const ApiInfo& api = ApiVersionsRequest::api;
-  exchange.reply_as(0, ApiVersionsResponse{.error = ErrorCode::unsupported_version,
-                                           .apis = {{api.key, api.min_version, api.max_version}}});
+void handle(ApiContext& context, const ApiVersionsRequest& request, const Exchange& exchange) {
+  exchange.reply(list_versions(context, request, exchange.version()));
 }
+
+void reject_api_versions(const Exchange& exchange) { exchange.reply_as(0, own_versions_only()); }
 
 }  // namespace paceline

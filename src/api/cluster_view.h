@@ -7,7 +7,7 @@
 
 namespace paceline {
 
-// Kafka's bit for each operation that applies to the resource. Nothing is forbidden to anyone.
+// Kafka's bit for each operation that applies to the resource. ACLs may clear some.
 inline constexpr std::int32_t all_topic_operations = 0b0'1101'1111'1000;
 inline constexpr std::int32_t all_cluster_operations = 0b1'1111'1010'0000;
 inline constexpr std::int32_t all_group_operations = 0b0'1101'0100'1000;

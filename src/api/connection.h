@@ -22,7 +22,8 @@ class ConnectionOwner {
 class Connection final : private ChannelHandler {
  public:
   Connection(ApiContext& context, ConnectionOwner& owner, std::uint64_t id,
-             const ListenerSettings& listener, std::unique_ptr<Socket> socket);
+             const ListenerSettings& listener, std::unique_ptr<Socket> socket, Identity identity,
+             std::shared_ptr<void> seat);
 
   // It is closed unless it soon turns out to be another node.
   void admit_only_peers() { peers_only_ = true; }
@@ -35,6 +36,7 @@ class Connection final : private ChannelHandler {
 
   struct Slot {
     std::size_t request_size = 0;
+    std::size_t held_bytes = 0;  // Its share of `held_in_slots_`.
     std::optional<std::int16_t> api_key;
     Instant began;
     bool overlaps = false;
@@ -43,9 +45,23 @@ class Connection final : private ChannelHandler {
     std::shared_ptr<void> held;
   };
 
+  // A reply's buffers are freed only when its last byte has left.
+  struct LeavingReply {
+    std::uint64_t ends_at = 0;  // In the count of `bytes_sent_`.
+    std::size_t memory = 0;
+  };
+
   void on_frame(Bytes frame) override;
   void on_close(const Error& reason) override;
   void on_drained() override;
+  void on_waiting() override { count_memory(); }
+  void hand_over_to_peer(const Bytes& frame);
+  void evict();
+  void count_memory();
+  void finish(std::uint64_t sequence, Payload reply);
+  void set_held(Slot& slot, std::size_t bytes) {
+    held_in_slots_ += bytes - std::exchange(slot.held_bytes, bytes);
+  }
 
   bool may_start(const Bytes& frame) const;
   Result<> start(const Bytes& frame);
@@ -58,6 +74,8 @@ class Connection final : private ChannelHandler {
   ConnectionOwner& owner_;
   std::uint64_t id_;
   const ListenerSettings& listener_;
+  Identity identity_;
+  std::shared_ptr<void> seat_;  // Counts it against the limits on connections.
   Instant opened_;
   Instant last_reply_;
   Channel channel_;
@@ -67,12 +85,17 @@ class Connection final : private ChannelHandler {
   std::string client_id_;  // In the latest request.
   std::unique_ptr<FetchSession> fetch_session_;
   std::uint64_t first_sequence_ = 0;
-  std::size_t bytes_in_flight_ = 0;
+  std::size_t held_in_slots_ = 0;  // Decoded requests, and replies that wait to be sent.
+  std::uint64_t bytes_sent_ = 0;
+  std::vector<LeavingReply> large_replies_;
+  bool is_evicted_ = false;
   bool closing_ = false;
   bool peers_only_ = false;
 
   EndOfTurn advance_soon_;
   Timer idle_check_;
+  Timer unmute_;  // Armed while it is over its quota.
+  BufferBudget::Holder buffers_;
   Lifetime lifetime_;
 };
 

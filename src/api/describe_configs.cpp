@@ -49,11 +49,17 @@ void describe(const DescribeConfigsRequest& request, const Wanted& wanted,
                                   .read_only = !setting.is_live(),
                                   .source = value.source,
                                   .type = raw(setting.type)};
+    if (setting.type == SettingType::password) {
+      config.sensitive = true;
+      config.value.reset();
+    }
     if (request.include_documentation) config.documentation = setting.meaning;
     if (request.include_synonyms) {
       for (const SettingValue& synonym : values)
         config.synonyms.push_back(
-            {std::string{synonym.name}, std::string{synonym.value}, synonym.source});
+            {std::string{synonym.name},
+             config.sensitive ? std::nullopt : std::optional<std::string>{synonym.value},
+             synonym.source});
     }
     result.configs.push_back(std::move(config));
   }

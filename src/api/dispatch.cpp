@@ -1,11 +1,27 @@
 #include "api/dispatch.h"
 
+#include "api/audit.h"
 #include "api/handlers.h"
+#include "api/screening.h"
 #include "inspection/own_requests.h"
 #include "protocol/served_requests.h"
 
 namespace paceline {
 namespace {
+
+template <typename Request>
+void handle_securely(ApiContext& context, Request& request, Exchange exchange) {
+  if (context.security.authorizer().is_on) {
+    auto verdict =
+        screen(Guard(context, exchange.identity(), Request::api.name), request, exchange.version());
+    if (verdict.refusal) return exchange.reply(*verdict.refusal);
+    if (verdict.amend) exchange.amend_reply(std::move(verdict.amend));
+  }
+  if (const auto change = change_asked_by(request))
+    context.logger.info("{} asks for {}: {}", exchange.identity().describe(), Request::api.name,
+                        *change);
+  handle(context, std::as_const(request), exchange);
+}
 
 template <typename Request>
 Result<> serve(ApiContext& context, Reader& in, const Exchange& exchange) {
@@ -18,10 +34,11 @@ Result<> serve(ApiContext& context, Reader& in, const Exchange& exchange) {
     return {};
   }
   enter_request_body(in, api, version);
-  const auto request = decode<Request>(in);
+  auto request = decode<Request>(in);
   if (!request)
     return failure("malformed {} version {}: {}", api.name, version, request.error().message);
-  handle(context, *request, exchange);
+  context.is_secured ? handle_securely(context, *request, exchange)
+                     : handle(context, *request, exchange);
   return {};
 }
 

@@ -21,6 +21,12 @@ std::string Exchange::client_host() const {
   return "/" + address.substr(0, address.rfind(':'));
 }
 
+const Identity& Exchange::identity() const { return connection_->identity_; }
+
+void Exchange::mute(Duration time) const {
+  if (!alive_.expired() && time > Duration{}) connection_->unmute_.arm(time);
+}
+
 std::unique_ptr<FetchSession>& Exchange::fetch_session() const {
   return connection_->fetch_session_;
 }
@@ -38,10 +44,7 @@ void Exchange::hold(std::shared_ptr<void> state) const {
 }
 
 void Exchange::finish(Payload frame) const {
-  if (alive_.expired()) return;
-  connection_->slot(sequence_).reply = std::move(frame);
-  // Not now: we may be deep inside a shard, which the connection's next request would enter again.
-  connection_->advance_soon_.request();
+  if (!alive_.expired()) connection_->finish(sequence_, std::move(frame));
 }
 
 }  // namespace paceline

@@ -1,7 +1,9 @@
 #include "protocol/fetch.h"
 #include "api/cluster_view.h"
+#include "api/guard.h"
 #include "api/handlers.h"
 #include "api/scatter.h"
+#include "api/throttle.h"
 
 namespace paceline {
 namespace {
@@ -31,44 +33,75 @@ class PendingFetch {
         max_bytes_(std::min(static_cast<std::size_t>(std::max(request.max_bytes, 0)),
                             context.max_fetch_bytes)),
         out_of_time_(request.max_wait_ms <= 0),
+        quota_(quota_of(context, exchange, &QuotaRecord::fetch_rate)),
         deadline_(context.loop(), [this] {
           out_of_time_ = true;
           wake();
         }) {
     if (!out_of_time_)
       deadline_.arm(std::min(from_millis(request.max_wait_ms), longest_fetch_wait));
+    // A larger reply would be followed by a long silence.
+    if (quota_)
+      max_bytes_ = std::min(max_bytes_, static_cast<std::size_t>(quota_->bytes_per_second));
     const auto remembered =
         is_incremental_ ? session->topics() : std::vector<FetchRequest::Topic>{};
     for (const auto& topic : is_incremental_ ? remembered : request.topics) plan(topic, request);
+    // Clients allow far more in all than their partitions may bring, and it must all be borrowed.
+    std::size_t by_partitions = 1 * mib;  // The first batch may exceed its partition's limit.
+    absl::InlinedVector<std::size_t, 8> shards;
+    for (const auto& [shard, query] : queries_) {
+      by_partitions += query.max_bytes;
+      if (std::ranges::find(shards, shard) == shards.end()) shards.push_back(shard);
+    }
+    shard_count_ = std::max<std::size_t>(shards.size(), 1);
+    max_bytes_ = std::min(max_bytes_, by_partitions);
   }
   ~PendingFetch() { stop_watching(); }
 
   void read() {
+    context_.buffers.lend(
+        max_bytes_ * shard_count_,
+        [this, &budget = context_.buffers, alive = lifetime_.watch()](BufferBudget::Loan loan) {
+          alive.expired() ? budget.take_back(loan) : read_with(loan);
+        });
+  }
+
+ private:
+  void read_with(BufferBudget::Loan loan) {
     Scatter<ReadQuery, ReadAnswer> reads;
     for (const auto& [shard, query] : queries_) reads.add(shard, query);
     std::move(reads).run(
         context_,
-        [max_bytes = max_bytes_](Shard& shard, const std::vector<ReadQuery>& queries,
-                                 Callback<std::vector<ReadAnswer>> done) {
-          shard.queries().read(queries, max_bytes, std::move(done));
+        [share = std::min((loan.bytes + shard_count_ - 1) / shard_count_, max_bytes_)](
+            Shard& shard, const std::vector<ReadQuery>& queries,
+            Callback<std::vector<ReadAnswer>> done) {
+          shard.queries().read(queries, share, std::move(done));
         },
-        lifetime_.guard(
-            [this](std::vector<ReadAnswer> answers) { on_answers(std::move(answers)); }));
+        [&budget = context_.buffers, loan,
+         take = lifetime_.guard([this, loan](std::vector<ReadAnswer> answers) {
+           on_answers(std::move(answers), std::min(loan.bytes, max_bytes_));
+         })](std::vector<ReadAnswer> answers) mutable {
+          budget.take_back(loan);
+          take(std::move(answers));
+        });
   }
 
- private:
   void plan(const FetchRequest::Topic& wanted, const FetchRequest& request) {
     const bool follower_may_serve =
         context_.followers_serve && exchange_.version() >= first_fetch_from_followers;
     const bool by_id = exchange_.version() >= first_fetch_with_ids;
     const Topic* topic =
         by_id ? context_.image().find_topic(wanted.id) : context_.image().find_topic(wanted.name);
+    const bool is_denied = (topic != nullptr || !by_id) &&
+                           !may_use_topic(context_, exchange_, AclOperation::read,
+                                          topic != nullptr ? topic->name : wanted.name, "Fetch");
     auto& results =
         response_.topics.emplace_back(FetchResponse::Topic{wanted.name, wanted.id}).partitions;
     for (const auto& partition : wanted.partitions) {
       FetchedPartition& result = results.emplace_back(FetchedPartition{.index = partition.index});
       if (request.isolation_level != 0) result.aborted.emplace();
-      if (const auto target = route(context_, topic, partition.index, by_id)) {
+      if (const auto target = is_denied ? std::unexpected(ErrorCode::topic_authorization_failed)
+                                        : route(context_, topic, partition.index, by_id)) {
         const auto max_bytes = static_cast<std::size_t>(std::max(partition.max_bytes, 0));
         queries_.emplace_back(
             target->shard,
@@ -87,21 +120,21 @@ class PendingFetch {
     }
   }
 
-  void on_answers(std::vector<ReadAnswer> answers) {
+  void on_answers(std::vector<ReadAnswer> answers, std::size_t limit) {
     // Each shard has kept to the limit on its own. Only the very first batch may exceed it overall.
     std::size_t total = 0;
     bool more_is_ready = false;
     for (std::size_t i = 0; i < answers.size(); ++i) {
       ReadAnswer& answer = answers[i];
       const std::size_t size = answer.records.size();
-      if (total > 0 && (total + size > max_bytes_ || size > queries_[i].second.max_bytes))
+      if (total > 0 && (total + size > limit || size > queries_[i].second.max_bytes))
         answer.records = {};
       total += answer.records.size();
       has_error_ |= answer.error != ErrorCode::none;
       more_is_ready |= answer.stopped_early || answer.nearer_replica;
     }
     if (out_of_time_ || has_error_ || more_is_ready || total >= min_bytes_ || answers.empty())
-      return reply(answers);
+      return reply(answers, total);
     watch(answers);
   }
 
@@ -114,6 +147,10 @@ class PendingFetch {
     }
     ticket_ = {context_.index, context_.next_ticket++};
     for (auto& [index, sightings] : by_shard) {
+      // Each once, or one named many times would take quadratic time to stop watching.
+      constexpr auto partition = &CommitWatches::Sighting::partition;
+      std::ranges::sort(sightings, {}, partition);
+      sightings.erase(std::ranges::unique(sightings, {}, partition).begin(), sightings.end());
       watched_shards_.push_back(index);
       Task wake_at_home = [&home = context_.loop(), is_home = index == context_.index,
                            wake = lifetime_.guard([this] { this->wake(); })]() mutable {
@@ -139,7 +176,7 @@ class PendingFetch {
     read();
   }
 
-  void reply(std::vector<ReadAnswer>& answers) {
+  void reply(std::vector<ReadAnswer>& answers, std::size_t bytes) {
     auto query = queries_.begin();
     fill_in(response_, answers, [&](FetchedPartition& result, ReadAnswer& answer) {
       const PartitionId partition = (query++)->second.to.partition;
@@ -154,8 +191,22 @@ class PendingFetch {
                                             response_.leader_addresses);
       }
     });
-    if (session_ != nullptr) session_->finish(response_, is_incremental_);
-    exchange_.reply(response_);
+    if (!quota_) return send({});
+    charge(context_, exchange_, *quota_, bytes, /*can_withhold=*/true,
+           lifetime_.guard([this](Throttle throttle) { send(throttle); }));
+  }
+
+  void send(Throttle throttle) {
+    // Taken out, so that the records are not kept here once their connection has let go of them.
+    FetchResponse response = std::move(response_);
+    response.throttle_ms = throttle.millis;
+    if (throttle.is_withheld) {
+      for (auto& topic : response.topics) {
+        for (FetchedPartition& partition : topic.partitions) partition.records = Payload{};
+      }
+    }
+    if (session_ != nullptr) session_->finish(response, is_incremental_);
+    exchange_.reply(response);
   }
 
   ApiContext& context_;
@@ -164,7 +215,9 @@ class PendingFetch {
   bool is_incremental_;
   std::size_t min_bytes_;
   std::size_t max_bytes_;
+  std::size_t shard_count_ = 1;  // Each of which may read that much.
   bool out_of_time_;
+  std::optional<Quota> quota_;
   bool has_error_ = false;
   FetchResponse response_;
   std::vector<std::pair<std::size_t, ReadQuery>> queries_;  // With their shards.

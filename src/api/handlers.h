@@ -91,6 +91,30 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
 void handle(ApiContext& context, const SyncGroupRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const UnregisterBrokerRequest& request, const Exchange& exchange);
 
+// These are in sasl.cpp, acls.cpp, users.cpp and client_quotas.cpp.
+struct AlterClientQuotasRequest;
+struct AlterUserScramCredentialsRequest;
+struct CreateAclsRequest;
+struct DeleteAclsRequest;
+struct DescribeAclsRequest;
+struct DescribeClientQuotasRequest;
+struct DescribeUserScramCredentialsRequest;
+struct SaslAuthenticateRequest;
+struct SaslHandshakeRequest;
+
+void handle(ApiContext& context, const AlterClientQuotasRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const AlterUserScramCredentialsRequest& request,
+            const Exchange& exchange);
+void handle(ApiContext& context, const CreateAclsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DeleteAclsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeAclsRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const DescribeClientQuotasRequest& request,
+            const Exchange& exchange);
+void handle(ApiContext& context, const DescribeUserScramCredentialsRequest& request,
+            const Exchange& exchange);
+void handle(ApiContext& context, const SaslAuthenticateRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const SaslHandshakeRequest& request, const Exchange& exchange);
+
 // Paceline's own.
 struct CancelOperationRequest;
 struct DigestLogRequest;

@@ -29,6 +29,15 @@ void measure_space(Disk& disk, InspectBrokerResponse::Directory& directory) {
 }  // namespace
 
 void handle(ApiContext& context, const InspectBrokerRequest& request, const Exchange& exchange) {
+  // With or without ACLs, since a stored key lets its holder guess at the password.
+  if (request.secrets && context.settings.is_secured() &&
+      !context.security.authorizer().super_users.contains(exchange.identity().principal)) {
+    context.client_log.warn(context.loop().now(), "denied {} the users' credentials",
+                            exchange.identity().describe());
+    return exchange.reply(
+        InspectBrokerResponse{ErrorCode::cluster_authorization_failed,
+                              "Only a super user may read the users' credentials."});
+  }
   const auto inspect = [request](Shard& shard, Callback<InspectBrokerResponse> done) {
     InspectBrokerResponse part = shard.inspector().inspect(request);
     if (request.groups) part.groups = shard.coordinators().inspect();
@@ -37,7 +46,8 @@ void handle(ApiContext& context, const InspectBrokerRequest& request, const Exch
   };
   ask_every_shard<InspectBrokerResponse>(
       context, inspect,
-      [&context, after = request.image_after, exchange](std::vector<InspectBrokerResponse> parts) {
+      [&context, after = request.image_after, secrets = request.secrets,
+       exchange](std::vector<InspectBrokerResponse> parts) {
         InspectBrokerResponse whole = merge_inspections(std::move(parts));
         whole.broker = context.settings.id;
         whole.listener = exchange.listener();
@@ -45,10 +55,14 @@ void handle(ApiContext& context, const InspectBrokerRequest& request, const Exch
         whole.index = context.image().index();
         whole.has_controller = context.shard().has_controller();
         context.loop().compute(
-            [&disk = context.shard().disk(), image = context.image(), after,
+            [&disk = context.shard().disk(), image = context.image(), after, secrets,
              whole = std::move(whole)]() mutable {
               for (auto& directory : whole.directories) measure_space(disk, directory);
-              if (after && *after < image.index()) whole.image = encode(image.snapshot());
+              if (after && *after < image.index()) {
+                MetadataDelta snapshot = image.snapshot();
+                if (!secrets) snapshot.access = {};
+                whole.image = encode(snapshot);
+              }
               return std::move(whole);
             },
             [exchange](const InspectBrokerResponse& response) { exchange.reply(response); });

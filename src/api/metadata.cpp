@@ -1,6 +1,7 @@
 #include <set>
 
 #include "api/after_failover.h"
+#include "api/audit.h"
 #include "api/cluster_view.h"
 #include "api/handlers.h"
 #include "base/ranges.h"
@@ -97,6 +98,9 @@ void handle(ApiContext& context, const MetadataRequest& request, const Exchange&
       exchange.reply(answer(context, request, exchange, {}));
     }));
   }
+  if (context.is_secured)
+    context.logger.info("{} asks for CreateTopics by way of Metadata: {}",
+                        exchange.identity().describe(), change_asked_by(creation).value_or(""));
   context.controller.call(
       context.loop(), creation, creation_timeout,
       [&context, request, exchange](const std::optional<CreateTopicsResponse>& created) {

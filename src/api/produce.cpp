@@ -1,7 +1,9 @@
 #include "protocol/produce.h"
 #include "api/cluster_view.h"
+#include "api/guard.h"
 #include "api/handlers.h"
 #include "api/scatter.h"
+#include "api/throttle.h"
 #include "protocol/internal_topics.h"
 
 namespace paceline {
@@ -73,10 +75,15 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
   ProduceResponse response;
   Scatter<Write, AppendResult> writes;
   absl::InlinedVector<PartitionId, 4> targets;
+  std::size_t bytes = 0;
   for (const auto& wanted : request.topics) {
     const Topic* topic =
         by_id ? context.image().find_topic(wanted.id) : context.image().find_topic(wanted.name);
-    if (topic != nullptr &&
+    // By name it is denied whether or not it exists, which would otherwise show.
+    const bool is_denied = (topic != nullptr || !by_id) &&
+                           !may_use_topic(context, exchange, AclOperation::write,
+                                          topic != nullptr ? topic->name : wanted.name, "Produce");
+    if (topic != nullptr && !is_denied &&
         (Acks{request.acks} == Acks::none || Acks{request.acks} == Acks::leader))
       context.shard().weak_writes().note(topic->id, request.acks, exchange.client_id(),
                                          context.loop().wall_time());
@@ -86,7 +93,10 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
     for (const auto& partition : wanted.partitions) {
       ProducedPartition& result = results.emplace_back(ProducedPartition{.index = partition.index});
       const auto target = route(context, topic, partition.index, by_id);
-      if (!target) {
+      bytes += partition.records ? partition.records->size() : 0;
+      if (is_denied) {
+        result.error = ErrorCode::topic_authorization_failed;
+      } else if (!target) {
         result.error = target.error();
       } else if (is_internal_topic(topic->name)) {
         set_refusal(result, {ErrorCode::invalid_topic_exception,
@@ -104,7 +114,9 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
       [](Shard& shard, Write write, Callback<AppendResult> done) {
         shard.append(write.partition, std::move(write.append), std::move(done));
       },
-      [&context, exchange, acks = Acks{request.acks}, targets = std::move(targets),
+      [&context, exchange, acks = Acks{request.acks}, bytes,
+       quota = quota_of(context, exchange, &QuotaRecord::produce_rate),
+       targets = std::move(targets),
        response = std::move(response)](std::vector<AppendResult> outcomes) mutable {
         const PartitionId* target = targets.data();
         fill_in(response, outcomes, [&](ProducedPartition& result, const AppendResult& outcome) {
@@ -115,7 +127,13 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
           }
           ++target;
         });
-        finish(context, exchange, acks, response);
+        if (!quota) return finish(context, exchange, acks, response);
+        charge(
+            context, exchange, *quota, bytes, /*can_withhold=*/false,
+            [&context, exchange, acks, response = std::move(response)](Throttle throttle) mutable {
+              response.throttle_ms = throttle.millis;
+              finish(context, exchange, acks, response);
+            });
       });
 }
 

@@ -40,6 +40,16 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) {
+    return is_alphanumeric(c) || std::string_view{"/._-+:,"}.contains(c);
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string{text};
+  std::string word = "'";
+  for (const char c : printable(text)) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
 std::string printable(std::string_view text) {
   std::string escaped;
   for (const char c : text) {

@@ -35,6 +35,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 // With control characters escaped, so that a user's text cannot forge a log line.
 std::string printable(std::string_view text);
 
+// Safe to paste into a shell as one argument.
+std::string shell_word(std::string_view text);
+
 // A user's text for a message: printable, in quotes, and cut short if it is very long.
 struct Quoter {
   std::string operator()(std::string_view text) const;

@@ -5,18 +5,6 @@
 
 namespace paceline {
 
-Result<std::vector<Endpoint>> parse_bootstrap_servers(std::string_view list) {
-  std::vector<Endpoint> endpoints;
-  for (std::string_view entry : split_list(list)) {
-    constexpr std::string_view scheme = "PLAINTEXT://";
-    if (entry.starts_with(scheme)) entry.remove_prefix(scheme.size());
-    endpoints.push_back(TRY(Endpoint::parse(entry)));
-    if (endpoints.back().host.empty()) return failure("{} has no host", quoted(entry));
-  }
-  if (endpoints.empty()) return failure("--bootstrap-server needs HOST:PORT");
-  return endpoints;
-}
-
 Result<> check_response(ErrorCode code, const std::optional<std::string>& message) {
   if (code == ErrorCode::none) return {};
   if (!message || message->empty()) return failure("the broker answered {}", name_of(code));
@@ -27,7 +15,13 @@ Result<MetadataResponse> BlockingClient::fetch_metadata(MetadataRequest request)
   auto metadata = wait_for<Result<MetadataResponse>>([&](auto done) {
     cluster_.fetch_metadata(std::move(request), {.total = 4s, .per_attempt = 3s}, done);
   });
-  if (!metadata) return failure("no broker is reachable: {}", metadata.error().message);
+  if (!metadata && metadata.error().code == std::errc::permission_denied)
+    return std::unexpected(metadata.error());
+  if (!metadata) {
+    const bool was_dropped = metadata.error().message.starts_with("lost the connection");
+    return failure("no broker is reachable: {}{}", metadata.error().message,
+                   was_dropped ? "; if it expects TLS or SASL, give --command-config" : "");
+  }
   TRY(check_response(metadata->error));
   return metadata;
 }

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "base/ranges.h"
+#include "cli/client_setup.h"
 #include "client/cluster_client.h"
 #include "platform/epoll_loop.h"
 
 namespace paceline {
-
-Result<std::vector<Endpoint>> parse_bootstrap_servers(std::string_view list);
 
 // The server's own words where it gave any, and the code's name.
 Result<> check_response(ErrorCode code, const std::optional<std::string>& message = {});
@@ -14,8 +13,8 @@ Result<> check_response(ErrorCode code, const std::optional<std::string>& messag
 // Lets a command ask one thing after another: each call runs the loop until it has the answer.
 class BlockingClient {
  public:
-  BlockingClient(EpollLoop& loop, std::vector<Endpoint> bootstrap)
-      : loop_(loop), cluster_(loop, std::move(bootstrap)) {}
+  BlockingClient(EpollLoop& loop, ClientSetup setup)
+      : loop_(loop), cluster_(loop, std::move(setup.servers), std::move(setup.options)) {}
 
   ClusterClient& cluster() { return cluster_; }
 

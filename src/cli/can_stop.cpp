@@ -83,14 +83,15 @@ Result<StopEvidence> gather_evidence(EpollLoop& loop, const CanStopOptions& opti
 Result<int> run_command(EpollLoop& loop, const CanStopOptions& options) {
   const std::vector<NodeId> nodes = TRY(parse_node_ids(options.nodes));
   // Apart from the session, which cannot open while the brokers that were named are restarting.
-  BlockingClient clock(loop, TRY(parse_bootstrap_servers(options.bootstrap_server)));
+  BlockingClient clock(loop, TRY(load_client_setup(options.bootstrap)));
   const Instant deadline = clock.now() + options.wait_seconds.value_or(0) * 1s;
   std::unique_ptr<OperatorSession> session;
   for (std::string last_failure;; clock.pause(200ms)) {
     const Result<StopEvidence> evidence = gather_evidence(loop, options, session);
     const bool is_late = clock.now() >= deadline;
     if (!evidence) {
-      if (is_late) return std::unexpected(evidence.error());
+      if (is_late || evidence.error().code == std::errc::permission_denied)
+        return std::unexpected(evidence.error());
       if (std::exchange(last_failure, evidence.error().message) != evidence.error().message)
         write_complaint(last_failure + "; still waiting");
       continue;

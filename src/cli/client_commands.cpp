@@ -1,5 +1,6 @@
 // The commands that stand in for Kafka's own tools.
 
+#include "cli/acls.h"
 #include "cli/commands.h"
 #include "cli/configs.h"
 #include "cli/consume.h"
@@ -57,10 +58,9 @@ void declare_topics(const Declarer& program) {
 }
 
 void declare_configs(const Declarer& program) {
-  const Declarer add =
-      program.command("configs", "Show and change the settings of topics and brokers",
-                      "--bootstrap-server localhost:9092 --alter --topic orders "
-                      "--add-config min.insync.replicas=2");
+  const Declarer add = program.command("configs", "Show and change settings, users and quotas",
+                                       "--bootstrap-server localhost:9092 --alter --topic orders "
+                                       "--add-config min.insync.replicas=2");
   auto& options = add.runs<ConfigsOptions>();
   add.bootstrap_server(options.bootstrap);
   const auto describe =
@@ -69,14 +69,81 @@ void declare_configs(const Declarer& program) {
   add.flag("--all", options.all, "Show every setting").needs(describe);
   add.repeated("--add-config", "K=V,K=[A,B]", options.additions, "Settings to set").needs(alter);
   add.repeated("--delete-config", "K,K", options.deletions, "Settings to reset").needs(alter);
-  add.text("--entity-type", "TYPE", options.entity_type, "topics or brokers");
-  add.text("--entity-name", "NAME", options.entity_name, "A topic's name or a broker's id");
-  add.flag("--entity-default", options.entity_default, "The defaults of all brokers");
+  add.repeated("--entity-type", "TYPE", options.entity_types,
+               "topics, brokers, users or clients; the last two can be combined");
+  add.each(
+      "--entity-name", "NAME",
+      [&options](const std::string& name) { options.entity_names.emplace_back(name); },
+      "A topic, a broker's id, a user or a client id");
+  add.each(
+      "--entity-default", [&options] { options.entity_names.emplace_back(); },
+      "The defaults of all brokers, users or clients");
+  const auto shorthands = [&](const char* type, const char* by_name, const char* by_default,
+                              const char* help) {
+    add.each(
+        by_name, "NAME",
+        [&options, type](const std::string& name) {
+          options.named_entities.emplace_back(type, name);
+        },
+        help);
+    add.each(
+        by_default, [&options, type] { options.named_entities.emplace_back(type, std::nullopt); },
+        "Likewise, with --entity-default");
+  };
+  shorthands("users", "--user", "--user-defaults",
+             "Short for --entity-type users --entity-name NAME");
+  shorthands("clients", "--client", "--client-defaults",
+             "Short for --entity-type clients --entity-name NAME");
   add.text("--topic", "NAME", options.topic, "Short for --entity-type topics --entity-name NAME");
   add.text("--broker", "ID", options.broker, "Short for --entity-type brokers --entity-name ID");
   add.flag("--broker-defaults", options.broker_defaults,
            "Short for --entity-type brokers --entity-default");
   add.json(options.json);
+}
+
+void declare_acls(const Declarer& program) {
+  const Declarer add = program.command("acls", "List, add and remove ACLs",
+                                       "--bootstrap-server localhost:9092 --add --allow-principal "
+                                       "User:alice --producer --topic orders");
+  auto& options = add.runs<AclsOptions>();
+  add.bootstrap_server(options.bootstrap);
+  add.json(options.json);
+  const auto list = add.flag("--list", options.list, "List the ACLs of these resources, or of all");
+  const auto remove = add.flag("--remove", options.remove,
+                               "Remove these ACLs, or without principals all of these resources'")
+                          .excludes({list});
+  add.flag("--add", options.add, "Add ACLs").excludes({list, remove});
+  add.flag("--force", options.force, "Without it, --remove only shows what matches");
+  add.repeated("--topic", "NAME", options.topics, "A topic, or * for all");
+  add.repeated("--group", "NAME", options.groups, "A group, or * for all");
+  add.repeated("--transactional-id", "NAME", options.transactional_ids,
+               "A transactional id, or * for all");
+  add.flag("--cluster", options.cluster, "The cluster");
+  add.text("--resource-pattern-type", "TYPE", options.pattern,
+           "literal (default) or prefixed; to list or remove, also any or match");
+  add.repeated("--principal", "User:NAME", options.principals, "List only this principal's")
+      .needs(list);
+  const auto allow = add.repeated("--allow-principal", "User:NAME", options.allowed_principals,
+                                  "Whom to allow; User:* is everybody")
+                         .excludes({list});
+  const auto deny =
+      add.repeated("--deny-principal", "User:NAME", options.denied_principals, "Whom to deny")
+          .excludes({list});
+  add.repeated("--allow-host", "ADDRESS", options.allowed_hosts, "From this IP address only")
+      .needs(allow);
+  add.repeated("--deny-host", "ADDRESS", options.denied_hosts, "From this IP address only")
+      .needs(deny);
+  const auto operation = add.repeated("--operation", "NAME", options.operations,
+                                      "Read, Write, Describe and so on (default All)")
+                             .excludes({list});
+  const auto producer =
+      add.flag("--producer", options.producer, "Write, Describe and Create on the topics")
+          .excludes({operation, deny, list});
+  add.flag("--consumer", options.consumer,
+           "Read and Describe on the topics, and Read on the groups")
+      .excludes({operation, deny, list});
+  add.flag("--idempotent", options.idempotent, "Also IdempotentWrite on the cluster")
+      .needs(producer);
 }
 
 void declare_reset(const Declarer& add, Option action, Option topic, Option json,
@@ -202,6 +269,7 @@ void declare_consume(const Declarer& program) {
 void declare_client_commands(const Declarer& program) {
   declare_topics(program);
   declare_configs(program);
+  declare_acls(program);
   declare_groups(program);
   declare_produce(program);
   declare_consume(program);

@@ -4,6 +4,7 @@
 #include "cli/blocking_client.h"
 #include "cli/json_output.h"
 #include "cli/key_value.h"
+#include "cli/user_configs.h"
 #include "platform/terminal.h"
 #include "protocol/describe_configs.h"
 #include "protocol/incremental_alter_configs.h"
@@ -44,52 +45,30 @@ Result<Entity> broker_entity(const std::string& name) {
 }
 
 Result<Entity> choose_entity(const ConfigsOptions& options) {
-  const auto ways = {options.entity_type.has_value(), options.topic.has_value(),
-                     options.broker.has_value(), options.broker_defaults};
-  if (std::ranges::count(ways, true) != 1) {
+  if (options.entity_types.size() + int{options.topic.has_value()} +
+          int{options.broker.has_value()} + int{options.broker_defaults} !=
+      1)
     return failure("give exactly one of --entity-type, --topic, --broker and --broker-defaults");
-  }
-  if (!options.entity_type && (options.entity_name || options.entity_default)) {
+  if (options.entity_types.empty() && !options.entity_names.empty())
     return failure("--entity-name and --entity-default require --entity-type");
-  }
-  if (options.entity_name && options.entity_default) {
-    return failure("--entity-name excludes --entity-default");
-  }
+  if (options.entity_names.size() > 1)
+    return failure("--entity-name excludes --entity-default, and may be given once");
   if (options.topic) return topic_entity(*options.topic);
   if (options.broker) return broker_entity(*options.broker);
-  if (options.entity_type == "topics") {
-    if (options.entity_default) return failure("--entity-default is only for brokers");
-    return options.entity_name ? topic_entity(*options.entity_name) : Entity{ResourceType::topic};
-  }
-  if (options.entity_type && options.entity_type != "brokers") {
-    return failure("--entity-type must be topics or brokers, not {}", quoted(*options.entity_type));
-  }
-  if (options.entity_default || options.broker_defaults) return Entity{ResourceType::broker, ""};
-  return options.entity_name ? broker_entity(*options.entity_name) : Entity{ResourceType::broker};
-}
+  if (options.broker_defaults) return Entity{ResourceType::broker, ""};
 
-// "a=1,b=[x,y]" has two settings, and the brackets are not part of the second one's value.
-Result<std::vector<KeyValue>> parse_additions(std::string_view text) {
-  std::vector<std::string> pieces(1);
-  bool in_list = false;
-  for (const char c : text) {
-    if (c == '[' || c == ']') {
-      if (in_list == (c == '[')) return failure("the brackets in {} do not pair", quoted(text));
-      in_list = !in_list;
-    } else if (c == ',' && !in_list) {
-      pieces.emplace_back();
-    } else {
-      pieces.back() += c;
-    }
+  const std::string& type = options.entity_types.front();
+  const std::optional<std::string> name =
+      options.entity_names.empty() ? std::nullopt : options.entity_names.front();
+  const bool is_default = !options.entity_names.empty() && !name;
+  if (type == "topics") {
+    if (is_default) return failure("--entity-default is only for brokers, users and clients");
+    return name ? topic_entity(*name) : Entity{ResourceType::topic};
   }
-  if (in_list) return failure("the brackets in {} do not pair", quoted(text));
-  std::vector<KeyValue> settings;
-  for (const std::string& piece : pieces) {
-    auto setting = KeyValue::parse(piece);
-    if (!setting) return failure("{}; write a list as KEY=[A,B]", setting.error().message);
-    settings.push_back(std::move(*setting));
-  }
-  return settings;
+  if (type != "brokers")
+    return failure("--entity-type must be topics, brokers, users or clients, not {}", quoted(type));
+  if (is_default) return Entity{ResourceType::broker, ""};
+  return name ? broker_entity(*name) : Entity{ResourceType::broker};
 }
 
 Json alteration_json(const Entity& entity, const IncrementalAlterConfigsRequest::Resource& change) {
@@ -252,8 +231,9 @@ Result<> describe_configs(BlockingClient& client, const Entity& entity,
 
 Result<> run_command(EpollLoop& loop, const ConfigsOptions& options) {
   if (options.describe == options.alter) return failure("give either --describe or --alter");
+  if (is_about_users_or_clients(options)) return configure_users_or_clients(loop, options);
   const Entity entity = TRY(choose_entity(options));
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  BlockingClient client(loop, TRY(load_client_setup(options.bootstrap)));
   return options.alter ? alter_configs(client, entity, options)
                        : describe_configs(client, entity, options);
 }

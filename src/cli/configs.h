@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace paceline {
 
@@ -12,7 +13,7 @@ class EpollLoop;
 
 // `paceline configs`, which follows kafka-configs.sh.
 struct ConfigsOptions {
-  std::string bootstrap;
+  Bootstrap bootstrap;
   bool json = false;
   bool describe = false;
   bool alter = false;
@@ -20,9 +21,12 @@ struct ConfigsOptions {
   std::vector<std::string> additions;
   std::vector<std::string> deletions;
 
-  std::optional<std::string> entity_type;
-  std::optional<std::string> entity_name;
-  bool entity_default = false;
+  // Users and clients can be named together. Each type takes the next name, and null is the
+  // default.
+  std::vector<std::string> entity_types;
+  std::vector<std::optional<std::string>> entity_names;
+  std::vector<std::pair<std::string, std::optional<std::string>>>
+      named_entities;  // By --user and its like.
   std::optional<std::string> topic;
   std::optional<std::string> broker;
   bool broker_defaults = false;

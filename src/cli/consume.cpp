@@ -156,7 +156,7 @@ Result<> run_command(EpollLoop& loop, const ConsumeOptions& options) {
       if (signal != SIGPIPE) running->interrupt();
     });
   }
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  BlockingClient client(loop, TRY(load_client_setup(options.bootstrap)));
   const auto topic = TRY(client.await_topic(options.topic, /*auto_create=*/false));
   const auto partition_count = static_cast<std::int32_t>(topic.partitions.size());
   if (options.partition >= partition_count) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace paceline {
 
@@ -13,7 +14,7 @@ class EpollLoop;
 
 // `paceline consume`, which follows kafka-console-consumer.sh.
 struct ConsumeOptions {
-  std::string bootstrap;
+  Bootstrap bootstrap;
   bool json = false;
   std::string topic;
   std::optional<std::string> group;

@@ -34,7 +34,8 @@ void declare_metadata_backup(const Declarer& family) {
       "With FILE it is read from that controller's disk, whether it runs or not.");
   auto& options = add.runs<BackUpMetadataOptions>();
   const Option file = declare_node_file(add, options, "A controller's server.properties");
-  add.text("--bootstrap-server", "HOST:PORT", options.bootstrap,
+  add.command_config(options.bootstrap);
+  add.text("--bootstrap-server", "HOST:PORT", options.bootstrap.servers,
            "Any of the brokers, separated by commas")
       .excludes({file});
   add.text("--to", "PATH", options.to, "The file to write").required();

@@ -64,14 +64,15 @@ std::pair<const char*, const char*> voter_state_of(const StoredMetadata& stored)
 }
 
 // Without a quorum, brokers may have been left at different points.
-Result<Image> fetch_newest_image(EpollLoop& loop, const std::string& bootstrap) {
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(bootstrap)));
+Result<Image> fetch_newest_image(EpollLoop& loop, const Bootstrap& bootstrap) {
+  BlockingClient client(loop, TRY(load_client_setup(bootstrap)));
   Image newest;
   Error problem{"no broker is listed"};
   const MetadataResponse listed = TRY(client.fetch_brokers());
   for (const auto& broker : listed.brokers) {
-    const auto answer =
-        client.ask_broker(broker.id, InspectBrokerRequest{.image_after = newest.index()}, 5s);
+    const auto answer = client.ask_broker(
+        broker.id, InspectBrokerRequest{.image_after = newest.index(), .secrets = true}, 5s);
+    if (answer) TRY(check_response(answer->error, answer->message));
     if (!answer) {
       problem = answer.error();
     } else if (answer->index > newest.index()) {
@@ -84,7 +85,7 @@ Result<Image> fetch_newest_image(EpollLoop& loop, const std::string& bootstrap) 
 }
 
 Result<Image> read_image_to_back_up(EpollLoop& loop, const BackUpMetadataOptions& options) {
-  if (options.bootstrap) return fetch_newest_image(loop, *options.bootstrap);
+  if (!options.bootstrap.servers.empty()) return fetch_newest_image(loop, options.bootstrap);
   if (!options.node.file) return failure("give a controller's FILE, or --bootstrap-server");
   const LocalBench bench(loop, TRY(load_settings(options.node)));
   const StoredMetadata stored = TRY(read_stored_metadata(*bench));
@@ -149,6 +150,7 @@ Result<> run_command(EpollLoop& loop, const InspectVoterOptions& options) {
 Result<> run_command(EpollLoop& loop, const BackUpMetadataOptions& options) {
   const Image image = TRY(read_image_to_back_up(loop, options));
   LinuxDisk disk;
+  keep_new_files_private();  // It holds the users' keys.
   TRY(save_backup(disk, options.to, {image, loop.wall_time()}));
   if (options.json) {
     print_json({{"file", options.to}, {"metadata", metadata_summary_json(image)}});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/bootstrap.h"
 #include "cli/serve.h"
 
 // `paceline controllers`
@@ -14,7 +15,7 @@ struct ControllersOptions {
 struct InspectVoterOptions : ControllersOptions {};
 
 struct BackUpMetadataOptions : ControllersOptions {
-  std::optional<std::string> bootstrap;
+  Bootstrap bootstrap;  // Without servers, the backup is from the node's disk.
   std::string to;
 };
 

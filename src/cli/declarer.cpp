@@ -66,6 +66,18 @@ Option Declarer::text(const char* name, const char* kind, Store store, const cha
   return Option(app_.add_option_function<std::string>(name, store, help)->type_name(kind));
 }
 
+Option Declarer::each(const char* name, const char* kind, Store store, const char* help) const {
+  return Option(app_.add_option_function<std::string>(name, store, help)
+                    ->type_name(kind)
+                    ->trigger_on_parse());
+}
+
+Option Declarer::each(const char* name, std::function<void()> note, const char* help) const {
+  return Option(app_.add_flag_callback(name, std::move(note), help)
+                    ->disable_flag_override()
+                    ->trigger_on_parse());
+}
+
 Option Declarer::repeated(const char* name, const char* kind, std::vector<std::string>& target,
                           const char* help) const {
   const auto append = [&target](const std::vector<std::string>& values) {
@@ -91,9 +103,15 @@ Option Declarer::whole_number(const char* name, std::int64_t lowest, std::int64_
       app_.add_option_function<std::string>(name, on_value, help)->type_name("N")->check(check));
 }
 
-void Declarer::bootstrap_server(std::string& target) const {
-  text("--bootstrap-server", "HOST:PORT", target, "Any of the brokers, separated by commas")
+void Declarer::command_config(Bootstrap& target) const {
+  text("--command-config", "FILE", target.command_config,
+       "A Kafka client's properties, for TLS and SASL");
+}
+
+void Declarer::bootstrap_server(Bootstrap& target) const {
+  text("--bootstrap-server", "HOST:PORT", target.servers, "Any of the brokers, separated by commas")
       .required();
+  command_config(target);
 }
 
 Result<Command> parse_command_line(int argc, const char* const* argv,

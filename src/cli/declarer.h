@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace CLI {
 class App;
@@ -64,6 +65,9 @@ class Declarer {
   // A name without dashes is positional.
   Option flag(const char* name, bool& target, const char* help) const;
   Option text(const char* name, const char* kind, Store store, const char* help) const;
+  // These two are called for each use, in the order of the command line.
+  Option each(const char* name, const char* kind, Store store, const char* help) const;
+  Option each(const char* name, std::function<void()> note, const char* help) const;
   Option repeated(const char* name, const char* kind, std::vector<std::string>& target,
                   const char* help) const;
 
@@ -81,7 +85,8 @@ class Declarer {
         [&target](std::int64_t value) { target = static_cast<Number>(value); }, help);
   }
 
-  void bootstrap_server(std::string& target) const;
+  void bootstrap_server(Bootstrap& target) const;
+  void command_config(Bootstrap& target) const;
   Option json(bool& target) const { return flag("--json", target, "Print JSON"); }
   // More for `--help`, above the example.
   void explain(const char* text) const;

@@ -1,6 +1,5 @@
 #include "cli/dev_plan.h"
 
-#include "admin/wording.h"
 #include "base/ranges.h"
 #include "base/text.h"
 

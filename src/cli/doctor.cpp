@@ -38,7 +38,7 @@ Result<int> run_command(EpollLoop& loop, const DoctorOptions& options) {
   const ClusterStatus status =
       TRY(session->current_survey({.question = {.all_replicas = true}, .quorum = true}));
   const Topic* topic = options.topic ? TRY(existing_topic(status.image, *options.topic)) : nullptr;
-  const Diagnosis diagnosis = diagnose(status, options.bootstrap_server, topic);
+  const Diagnosis diagnosis = diagnose(status, options.bootstrap.servers, topic);
 
   std::string text = tolerance_table(diagnosis.topics);
   for (const Finding& finding : diagnosis.findings) {

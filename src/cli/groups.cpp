@@ -37,7 +37,7 @@ Result<> check_combination(const GroupsOptions& options) {
 
 Result<> run_command(EpollLoop& loop, const GroupsOptions& options) {
   TRY(check_combination(options));
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  BlockingClient client(loop, TRY(load_client_setup(options.bootstrap)));
   GroupAdmin admin(client, from_millis(options.timeout_ms.value_or(30'000)));
   if (options.list) return print_group_list(admin, options);
   if (options.describe) return print_group_descriptions(admin, options);

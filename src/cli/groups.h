@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace paceline {
 
@@ -29,7 +30,7 @@ struct ResetOptions {
 
 // `paceline groups`, which follows kafka-consumer-groups.sh.
 struct GroupsOptions {
-  std::string bootstrap;
+  Bootstrap bootstrap;
   bool json = false;
   bool list = false;
   bool describe = false;

@@ -25,4 +25,28 @@ Result<std::int32_t> KeyValue::as_count() const {
   return failure("{} must be a number from 0 to {}, not {}", key, INT32_MAX, quoted(value));
 }
 
+Result<std::vector<KeyValue>> parse_additions(std::string_view text) {
+  std::vector<std::string> pieces(1);
+  bool in_list = false;
+  for (const char c : text) {
+    if (c == '[' || c == ']') {
+      if (in_list == (c == '[')) return failure("the brackets in --add-config do not pair");
+      in_list = !in_list;
+    } else if (c == ',' && !in_list) {
+      pieces.emplace_back();
+    } else {
+      pieces.back() += c;
+    }
+  }
+  if (in_list) return failure("the brackets in --add-config do not pair");
+  std::vector<KeyValue> settings;
+  for (const std::string& piece : pieces) {
+    auto setting = KeyValue::parse(piece);
+    if (!setting)
+      return failure("each part of --add-config must be KEY=VALUE; write a list as KEY=[A,B]");
+    settings.push_back(std::move(*setting));
+  }
+  return settings;
+}
+
 }  // namespace paceline

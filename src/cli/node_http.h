@@ -4,8 +4,10 @@
 
 #include "config/node_settings.h"
 #include "http/cluster_routes.h"
+#include "http/login_gate.h"
 #include "http/node_routes.h"
 #include "http/server.h"
+#include "node/node.h"
 
 namespace paceline {
 
@@ -13,20 +15,22 @@ namespace paceline {
 // the cluster as any client would.
 class NodeHttp {
  public:
-  // `metadata` is called on `control`.
-  NodeHttp(Loop& loop, Loop& control, const NodeSettings& settings,
-           std::function<std::optional<Image>()> metadata);
+  // `node` runs on `control`, and must have loaded its security.
+  NodeHttp(Loop& loop, Loop& control, Logger& logger, const Node& node);
 
-  Result<> listen(const Endpoint& endpoint) { return server_.listen(endpoint); }
+  Result<> listen() { return server_.listen(node_.settings().http_listener->bind); }
 
  private:
+  void handle(const HttpRequest& request, Respond respond);
+  std::shared_ptr<void> connect_as_node(const Endpoint& endpoint, Connected done);
   // It fails if the control loop does not answer in time.
   void ask_control_loop(Callback<Result<std::optional<Image>>> done);
   void answer_waiters(const Result<std::optional<Image>>& answer);
 
   Loop& loop_;
   Loop& control_;
-  std::function<std::optional<Image>()> metadata_;
+  const Node& node_;
+  std::optional<Image> latest_;  // The node's own, which alone has the users and ACLs.
   std::vector<Callback<Result<std::optional<Image>>>> waiters_;
   bool is_asking_ = false;
   Timer patience_;
@@ -34,6 +38,8 @@ class NodeHttp {
   Router router_;
   ClusterRoutes cluster_routes_;
   NodeRoutes node_routes_;
+  LoginGate gate_;
+  Admissions admissions_;
   HttpServer server_;
 };
 

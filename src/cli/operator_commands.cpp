@@ -17,7 +17,7 @@ namespace {
 template <typename Options>
 Options& runs_on_cluster(const Declarer& add) {
   auto& options = add.runs<Options>();
-  add.bootstrap_server(options.bootstrap_server);
+  add.bootstrap_server(options.bootstrap);
   add.json(options.json);
   return options;
 }

@@ -6,8 +6,8 @@ namespace paceline {
 
 Result<std::unique_ptr<OperatorSession>> OperatorSession::open(EpollLoop& loop,
                                                                const OperatorOptions& options) {
-  auto bootstrap = TRY(parse_bootstrap_servers(options.bootstrap_server));
-  auto session = std::make_unique<OperatorSession>(loop, std::move(bootstrap), options.json);
+  const ClientSetup setup = TRY(load_client_setup(options.bootstrap));
+  auto session = std::make_unique<OperatorSession>(loop, setup, options.json);
   TRY(session->client_.fetch_brokers());
   const auto answer = session->client_.query(StatusCollector::request_for_image(),
                                              {.total = 8s, .per_attempt = 4s});

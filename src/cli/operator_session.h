@@ -8,7 +8,7 @@
 namespace paceline {
 
 struct OperatorOptions {
-  std::string bootstrap_server;
+  Bootstrap bootstrap;
   bool json = false;
 };
 
@@ -18,8 +18,10 @@ class OperatorSession {
   // It fails within seconds if no broker can be reached.
   static Result<std::unique_ptr<OperatorSession>> open(EpollLoop& loop,
                                                        const OperatorOptions& options);
-  OperatorSession(EpollLoop& loop, std::vector<Endpoint> bootstrap, bool prints_json)
-      : client_(loop, std::move(bootstrap)), collector_(loop), prints_json_(prints_json) {}
+  OperatorSession(EpollLoop& loop, const ClientSetup& setup, bool prints_json)
+      : client_(loop, setup),
+        collector_(loop, setup.options.connector),
+        prints_json_(prints_json) {}
 
   BlockingClient& client() { return client_; }
 

@@ -186,7 +186,7 @@ class LineSender {
 Result<> run_command(EpollLoop& loop, const ProduceOptions& options) {
   const ProducerOptions settings = TRY(parse_producer_properties(options.producer_properties));
   LineParser parser = TRY(LineParser::from_properties(options.reader_properties));
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  BlockingClient client(loop, TRY(load_client_setup(options.bootstrap)));
   const auto topic = TRY(client.await_topic(options.topic, settings.auto_create_topic));
   Producer producer(client.cluster(), options.topic, settings);
   LineSender sender(loop, producer, std::move(parser), {topic, settings.batch_size});

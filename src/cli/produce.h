@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace paceline {
 
@@ -11,7 +12,7 @@ class EpollLoop;
 
 // `paceline produce`, which follows kafka-console-producer.sh.
 struct ProduceOptions {
-  std::string bootstrap;
+  Bootstrap bootstrap;
   bool json = false;
   std::string topic;
   std::vector<std::string> producer_properties;  // Flags such as --batch-size arrive here too.

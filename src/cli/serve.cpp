@@ -32,9 +32,9 @@ std::size_t shard_count(const NodeSettings& settings) {
   return configured > 0 ? configured : std::max<std::size_t>(usable_cores() - 1, 1);
 }
 
-Result<> listen_for_http(Loop& loop, NodeHttp& http, const Endpoint& endpoint) {
+Result<> listen_for_http(Loop& loop, NodeHttp& http) {
   const auto listening = std::make_shared<std::promise<Result<>>>();
-  loop.post([&, listening] { listening->set_value(http.listen(endpoint)); });
+  loop.post([&, listening] { listening->set_value(http.listen()); });
   if (const Result<> outcome = listening->get_future().get(); !outcome)
     return failure("http.listener: {}", outcome.error().message);
   return {};
@@ -64,6 +64,7 @@ Result<NodeSettings> load_settings(const ServeOptions& options) {
 Result<> run_command(EpollLoop& control, const ServeOptions& options) {
   NodeSettings settings = TRY(load_settings(options));
   prepare_process_for_serving();
+  if (settings.is_secured()) keep_new_files_private();  // The metadata holds the users' keys.
 
   std::optional<Node> node;
   const SignalWatcher signals(control, {SIGTERM, SIGINT}, [&](int /*signal*/) { node->stop(); });
@@ -78,6 +79,7 @@ Result<> run_command(EpollLoop& control, const ServeOptions& options) {
                   .random_seed = random_seed(),
                   .host_name = host_name(),
                   .open_file_limit = raise_open_file_limit(),
+                  .read_file = read_text_file,
                   .exit = [](const Result<>& outcome) { exit_now(report(outcome)); }};
   std::vector<std::unique_ptr<LoopThread>> threads;
   for (std::size_t index = 0; index < shard_count(settings); ++index) {
@@ -86,15 +88,15 @@ Result<> run_command(EpollLoop& control, const ServeOptions& options) {
     machine.shards.push_back(&threads.back()->loop());
   }
 
+  node.emplace(std::move(machine), std::move(settings));
+  if (const Result<> loaded = node->load_security(); !loaded) exit_now(report(loaded));
   std::optional<NodeHttp> http;
-  if (settings.http_listener) {
+  if (node->settings().http_listener) {
     Loop& loop = threads.emplace_back(std::make_unique<LoopThread>("http", 2))->loop();
-    http.emplace(loop, control, settings, [&node] { return node->metadata(); });
-    if (const Result<> listening = listen_for_http(loop, *http, *settings.http_listener);
-        !listening)
+    http.emplace(loop, control, *logger, *node);
+    if (const Result<> listening = listen_for_http(loop, *http); !listening)
       exit_now(report(listening));
   }
-  node.emplace(std::move(machine), std::move(settings));
   if (const Result<> started = node->start(); !started) exit_now(report(started));
   control.run();
   return {};

@@ -136,7 +136,7 @@ Result<> delete_topics(BlockingClient& client, const std::vector<std::string>& n
 
 Result<> run_command(EpollLoop& loop, const TopicsOptions& options) {
   TRY(check_combination(options));
-  BlockingClient client(loop, TRY(parse_bootstrap_servers(options.bootstrap)));
+  BlockingClient client(loop, TRY(load_client_setup(options.bootstrap)));
   if (options.create) return create_topic(client, options);
 
   MetadataResponse metadata = TRY(client.fetch_all_topics());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/bootstrap.h"
 
 namespace paceline {
 
@@ -25,7 +26,7 @@ struct DescribeFilters {
 
 // `paceline topics`, which follows kafka-topics.sh.
 struct TopicsOptions {
-  std::string bootstrap;
+  Bootstrap bootstrap;
   bool json = false;
   bool create = false;
   bool list = false;

@@ -37,12 +37,14 @@ void BrokerConnection::start(Call call, Duration timeout) {
 void BrokerConnection::connect() {
   state_ = State::connecting;
   connect_deadline_.arm(options_.connect_timeout);
-  loop_.connect(endpoint_, attempt_.guard([this](Result<std::unique_ptr<Socket>> socket) {
-    on_connected(std::move(socket));
-  }));
+  connecting_ = connect_by(options_.connector, loop_, endpoint_,
+                           attempt_.guard([this](Result<std::unique_ptr<Socket>> socket) {
+                             on_connected(std::move(socket));
+                           }));
 }
 
 void BrokerConnection::on_connected(Result<std::unique_ptr<Socket>> socket) {
+  connecting_.reset();
   if (!socket) return close(socket.error());
   ChannelHandler& handler = *this;
   channel_ = std::make_unique<Channel>(loop_, std::move(*socket), handler, largest_handshake);
@@ -125,11 +127,13 @@ void BrokerConnection::on_deadline() {
 
 void BrokerConnection::on_close(const Error& reason) {
   if (state_ == State::open && on_lost_) loop_.defer(lifetime_.guard([this] { on_lost_(); }));
-  close({fmt::format("lost the connection to {}: {}", endpoint_.to_string(), reason.message)});
+  close({fmt::format("lost the connection to {}: {}", endpoint_.to_string(), reason.message),
+         reason.code == std::errc::permission_denied ? reason.code : std::errc{}});
 }
 
 void BrokerConnection::close(const Error& reason) {
   state_ = State::closed;
+  connecting_.reset();
   channel_.reset();
   attempt_.renew();
   connect_deadline_.cancel();

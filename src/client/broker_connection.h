@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/channel.h"
+#include "io/connector.h"
 #include "protocol/reader.h"
 #include "protocol/writer.h"
 
@@ -13,6 +14,7 @@ struct ClientOptions {
   std::string client_id = "paceline";
   Duration connect_timeout = 2s;  // Until the broker has told us its versions.
   Duration retry_backoff = 50ms;
+  Connector connector;
 };
 
 // Why a request has no response.
@@ -99,6 +101,7 @@ class BrokerConnection final : private ChannelHandler {
 
   State state_ = State::closed;
   std::unique_ptr<Channel> channel_;
+  std::shared_ptr<void> connecting_;
   std::map<std::int16_t, std::pair<std::int16_t, std::int16_t>> versions_;  // By API key.
   std::uint32_t requests_sent_ = 0;
 

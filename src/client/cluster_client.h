@@ -64,6 +64,7 @@ class ClusterClient {
       const Unanswered& fault = response.error();
       if ((fault.may_have_arrived && !question.patience.resend) ||
           fault.error.code == std::errc::not_supported ||
+          fault.error.code == std::errc::permission_denied ||
           loop_.now() + 2 * options_.retry_backoff >= question.deadline) {
         return question.done(std::unexpected(fault.error));
       }

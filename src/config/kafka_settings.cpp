@@ -28,8 +28,7 @@ struct Lacking {
   std::string_view feature;
 };
 constexpr Lacking lacking[] = {
-    {"authorizer.class.name", "", "authorization"},
-    {"security.inter.broker.protocol", "plaintext", "encryption or authentication"},
+
     {"create.topic.policy.class.name", "", "policy plug-ins"},
     {"alter.config.policy.class.name", "", "policy plug-ins"},
     {"config.providers", "", "configuration providers"},
@@ -39,9 +38,9 @@ constexpr Lacking lacking[] = {
 
 // Kafka's settings that change nothing here. One that ends in a dot stands for a whole family.
 constexpr std::string_view without_effect =
-    "add.partitions.to.txn.,allow.everyone.if.no.acl.found,alter.log.dirs.,background.threads,"
+    "add.partitions.to.txn.,alter.log.dirs.,background.threads,"
     "client.quota.,compression.gzip.level,compression.lz4.level,compression.zstd.level,"
-    "connection.failed.,connections.max.reauth.ms,controller.performance.,"
+    "connections.max.reauth.ms,controller.performance.,"
     "controller.quorum.append.,controller.quorum.auto.,controller.quorum.election.backoff.,"
     "controller.quorum.fetch.,controller.quorum.request.,controller.quorum.retry.,controller.quota."
     ","
@@ -51,7 +50,7 @@ constexpr std::string_view without_effect =
     "log.cleaner.enable,log.cleaner.io.,"
     "log.cleaner.threads,log.dir.failure.,log.flush.scheduler.,log.flush.start.,"
     "log.index.size.max.bytes,log.initial.,log.local.,log.preallocate,log.remote.,log.roll.jitter.,"
-    "log.segment.delete.delay.ms,max.connection.,max.connections,max.connections.,"
+    "log.segment.delete.delay.ms,max.connection.,"
     "max.decompressed.message.bytes,metadata.log.max.record.,"
     "metadata.log.max.snapshot.,metadata.log.segment.,metadata.max.,metric.reporters,metrics.,"
     "num.io.threads,num.network.threads,num.recovery.,num.replica.,offsets.,"
@@ -59,7 +58,7 @@ constexpr std::string_view without_effect =
     "quota.window.,remote.,replica.fetch.,replica.socket.,"
     "replication.quota.,request.timeout.ms,sasl.,security.providers,server.max.,share.,"
     "socket.connection.,socket.listen.,socket.receive.buffer.bytes,socket.send.buffer.bytes,ssl.,"
-    "super.users,telemetry.,transaction.,transactional.,unclean.leader.election.interval.ms,"
+    "telemetry.,transaction.,transactional.,unclean.leader.election.interval.ms,"
     "unstable.";
 
 bool is_without_effect(std::string_view name) {
@@ -91,6 +90,14 @@ Result<> apply_alias(const Alias& alias, const std::string& value, Properties& e
   return {};
 }
 
+// Such as listener.name.external.ssl.client.auth or listener.name.external.plain.sasl.jaas.config.
+bool is_for_one_listener(std::string_view name) {
+  return name.starts_with("listener.name.") &&
+         std::ranges::any_of(all_settings(), [&](const Setting& setting) {
+           return setting.per_listener && name.ends_with(fmt::format(".{}", setting.name));
+         });
+}
+
 Result<> sort_setting(const std::string& name, const std::string& value, SortedSettings& sorted) {
   const auto* lacked = std::ranges::find(lacking, name, &Lacking::name);
   if (lacked != std::end(lacking) && to_lower(value) != lacked->harmless_value) {
@@ -101,7 +108,10 @@ Result<> sort_setting(const std::string& name, const std::string& value, SortedS
     sorted.warnings.push_back(
         fmt::format("{} is ignored in a file, as in Kafka: set it live", name));
   } else if (setting != nullptr) {
-    sorted.effective[name] = TRY(checked(*setting, name, value));
+    if (name != "authorizer.class.name" || !value.empty())
+      sorted.effective[name] = TRY(checked(*setting, name, value));
+  } else if (is_for_one_listener(name)) {
+    sorted.of_listeners[to_lower(name)] = value;
   } else if (lacked != std::end(lacking) || is_without_effect(name)) {
     sorted.without_effect.push_back(name);
   } else if (const Setting* of_topics = find_topic_setting(name);

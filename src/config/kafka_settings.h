@@ -8,7 +8,8 @@ namespace paceline {
 
 // A node's file, sorted into what Paceline acts on and what it does not.
 struct SortedSettings {
-  Properties effective;  // Checked, and under the names in the table.
+  Properties effective;     // Checked, and under the names in the table.
+  Properties of_listeners;  // Those with a prefix, under their whole names in lower case.
   std::vector<std::string> without_effect;
   std::vector<std::string> warnings;
 };

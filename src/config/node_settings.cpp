@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "config/listener_security.h"
 
 namespace paceline {
 namespace {
@@ -32,22 +33,6 @@ Result<std::vector<ListenerSettings>> parse_listener_list(const SettingLayers& l
   return listeners;
 }
 
-Result<> check_plaintext(const SettingLayers& layers, const std::string& listener) {
-  const bool named_for_security = listener == "SSL" || listener.starts_with("SASL_");
-  std::string protocol = named_for_security ? listener : "PLAINTEXT";
-  for (const std::string& item :
-       split_list(to_upper(layers.text("listener.security.protocol.map")))) {
-    const auto pair = split_list(item, ':');
-    if (pair.size() != 2) {
-      return failure("listener.security.protocol.map: {} is not NAME:PROTOCOL", quoted(item));
-    }
-    if (pair[0] == listener) protocol = pair[1];
-  }
-  if (protocol == "PLAINTEXT") return {};
-  return failure("listeners: {} uses {}, but Paceline supports only PLAINTEXT", quoted(listener),
-                 printable(protocol));
-}
-
 bool is_wildcard(const Endpoint& endpoint) {
   return endpoint.host == "0.0.0.0" || endpoint.host == "::";
 }
@@ -74,11 +59,10 @@ Result<> apply_advertised(NodeSettings& node) {
 Result<> parse_listeners(NodeSettings& node) {
   const SettingLayers layers = node.layers();
   const auto controller_names = split_list(to_upper(layers.text("controller.listener.names")));
-  for (const std::string& name : controller_names) TRY(check_plaintext(layers, name));
+
   node.listeners = TRY(parse_listener_list(layers, "listeners"));
   std::vector<std::string> broker_names;
   for (ListenerSettings& listener : node.listeners) {
-    TRY(check_plaintext(layers, listener.name));
     listener.for_controller = contains(controller_names, listener.name);
     if (!listener.for_controller) broker_names.push_back(listener.name);
     if (listener.for_controller ? !node.is_controller : !node.is_broker) {
@@ -98,6 +82,10 @@ Result<> parse_listeners(NodeSettings& node) {
     if (broker_names.empty())
       return failure("listeners has only controller listeners, and a broker needs another");
     node.peer_listener = to_upper(layers.text("inter.broker.listener.name"));
+    if (const std::string protocol = to_upper(layers.text("security.inter.broker.protocol"));
+        node.peer_listener.empty() && protocol != "PLAINTEXT") {
+      node.peer_listener = protocol;
+    }
     if (node.peer_listener.empty()) {
       node.peer_listener = contains(broker_names, "PLAINTEXT") ? "PLAINTEXT" : broker_names.front();
     }
@@ -165,10 +153,14 @@ Result<> parse_directories(NodeSettings& node) {
 }
 
 Result<> parse_http_listener(NodeSettings& node) {
-  const std::string_view text = node.layers().text("http.listener");
+  std::string_view text = node.layers().text("http.listener");
   if (text.empty()) return {};
-  node.http_listener = TRY(parse_endpoint("http.listener", text));
-  if (node.http_listener->host.empty()) node.http_listener->host = "127.0.0.1";
+  ListenerSettings& listener = node.http_listener.emplace(ListenerSettings{"HTTP"});
+  if (text.starts_with("https://")) listener.security.tls.emplace();
+  if (listener.security.tls || text.starts_with("http://"))
+    text.remove_prefix(text.find("://") + 3);
+  listener.bind = TRY(parse_endpoint("http.listener", text));
+  if (listener.bind.host.empty()) listener.bind.host = "127.0.0.1";
   return {};
 }
 
@@ -198,6 +190,7 @@ Result<NodeSettings> parse_node_settings(const Properties& given) {
   TRY(parse_listeners(node));
   TRY(parse_directories(node));
   TRY(parse_http_listener(node));
+  TRY(parse_security(node, given));
   return node;
 }
 

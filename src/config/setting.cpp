@@ -78,6 +78,7 @@ Result<std::string> check_type(const Setting& setting, std::string_view value) {
       for (const std::string& item : split_list(value)) TRY(check_choice(setting.choices, item));
       return join(split_list(value));
     case SettingType::string:
+    case SettingType::password:
       break;
   }
   return check_choice(setting.choices, value);

@@ -16,7 +16,8 @@ enum class SettingType : std::int8_t {
   int32 = 3,
   int64 = 5,
   ratio = 6,
-  list = 7
+  list = 7,
+  password = 9  // Never shown.
 };
 
 // Where a setting that no topic can have may be given.
@@ -40,6 +41,8 @@ struct Setting {
   bool agreed = false;
 
   Scope scope = Scope::file;
+  // It can also be given for one listener, after the prefix `listener.name.NAME.`.
+  bool per_listener = false;
 
   bool is_live() const { return !topic_name.empty() || scope != Scope::file; }
 

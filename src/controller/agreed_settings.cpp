@@ -11,7 +11,8 @@ namespace {
 // unclean elections.
 bool is_safer(const Setting& setting, std::string_view value, std::string_view than) {
   if (setting.type == SettingType::boolean) return value == "false" && than == "true";
-  if (setting.topic_name == "flush.messages") return parse_integer(value) < parse_integer(than);
+  if (setting.topic_name == "flush.messages" || setting.name == "max.partitions")
+    return parse_integer(value) < parse_integer(than);
   return parse_integer(value) > parse_integer(than);
 }
 

@@ -1,5 +1,6 @@
 #include "controller/calls.h"
 
+#include "controller/access_changes.h"
 #include "controller/configs.h"
 #include "controller/elections.h"
 #include "controller/membership.h"
@@ -83,7 +84,9 @@ using DecidedCalls =
     CallSet<CreateTopicsRequest, CreatePartitionsRequest, DeleteTopicsRequest, AlterConfigsRequest,
             IncrementalAlterConfigsRequest, ElectLeadersRequest, AlterPartitionReassignmentsRequest,
             UnregisterBrokerRequest, RaiseLogStartsRequest, AllocateProducerIdsRequest,
-            SetDrainedRequest, StartOperationRequest, CancelOperationRequest, ForceElectionRequest>;
+            SetDrainedRequest, StartOperationRequest, CancelOperationRequest, ForceElectionRequest,
+            CreateAclsRequest, DeleteAclsRequest, AlterUserScramCredentialsRequest,
+            AlterClientQuotasRequest>;
 
 // Of a controller that announces none. Nothing is ever added here.
 constexpr std::pair<std::int16_t, std::int16_t> first_calls[] = {

@@ -27,6 +27,13 @@ void Draft::put(const std::vector<PlannedMove>& moves) {
   preview({.planned_moves = moves});
 }
 
+void Draft::put(const AccessDelta& change) {
+  std::ranges::copy(change.acls, std::back_inserter(delta_.access.acls));
+  std::ranges::copy(change.users, std::back_inserter(delta_.access.users));
+  std::ranges::copy(change.quotas, std::back_inserter(delta_.access.quotas));
+  preview({.access = change});
+}
+
 // It needs no preview, since no decision reads the history.
 void Draft::put(HistoryEvent event) {
   event.serial = image_.history().totals().last_serial + std::ssize(delta_.events) + 1;

@@ -22,6 +22,7 @@ class Draft {
   void put(const TopicRecord& record);
   void put(const PartitionRecord& record);
   void put(const std::vector<PlannedMove>& moves);
+  void put(const AccessDelta& change);
   // Fills in the serial and the time.
   void put(HistoryEvent event);
   void remove_topic(Uuid id);

@@ -19,6 +19,14 @@ std::unexpected<Refusal> too_many_partitions() {
                 most_new_partitions_per_request);
 }
 
+Refusable<> check_room(const Image& image, std::size_t added) {
+  const std::size_t most = image.cluster_layers().size("max.partitions");
+  if (image.partition_count() + added <= most) return {};
+  return refuse(ErrorCode::policy_violation,
+                "The cluster has {} partitions, and max.partitions is {}.", image.partition_count(),
+                most);
+}
+
 std::unexpected<Refusal> named_twice() {
   return refuse(ErrorCode::invalid_request, "The request names this topic more than once.");
 }
@@ -134,6 +142,8 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
   TRY(check_together(image, topic));
   const Placement placement = TRY(wanted.assignments.empty() ? automatic_placement(image, wanted)
                                                              : chosen_placement(image, wanted));
+  // Groups must keep working in a cluster that is full.
+  if (!is_internal_topic(wanted.name)) TRY(check_room(image, placement.size()));
   result.partition_count = static_cast<std::int32_t>(placement.size());
   result.replication_factor = static_cast<std::int16_t>(placement.front().size());
   if (validate_only) return {};
@@ -159,6 +169,7 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
   const std::int64_t added = wanted.count - topic->partition_count;
   if (added > allowance) return too_many_partitions();
   allowance -= added;
+  TRY(check_room(image, static_cast<std::size_t>(added)));
   const std::size_t factor = replication_factor_of(image.partition(*topic, 0));
   Placement placement;
   if (!wanted.assignments) {

@@ -53,7 +53,7 @@ ClusterRoutes::ClusterRoutes(Loop& loop, StatusCollector& collector, Router& rou
                     survey.patience = 1s;
                     collector_.collect(std::move(survey), std::move(done));
                   }),
-      readers_(loop, {.client_id = "paceline-console"}) {
+      readers_(loop, {.client_id = "paceline-console", .connector = collector.connector()}) {
   for (const ConsoleFile& file : console_files()) {
     router.get(file.path, [&file](const Query& /*query*/, Respond& respond) -> Result<> {
       respond({.content_type = file.content_type, .body = std::string{file.content}});

@@ -6,6 +6,7 @@
 
 #include "admin/json.h"
 #include "base/callback.h"
+#include "security/identity.h"
 
 namespace paceline {
 
@@ -16,6 +17,7 @@ struct HttpRequest {
       headers;  // By lower-case name. Repeats are joined with commas.
   std::string body;
   bool keep_alive = false;
+  Identity caller;  // By its certificate, if it showed one.
 
   std::optional<std::string_view> header(const std::string& name) const {
     const auto found = headers.find(name);
@@ -27,6 +29,7 @@ struct HttpRequest {
 enum class HttpStatus : std::uint16_t {
   ok = 200,
   bad_request = 400,
+  unauthorized = 401,
   forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,

@@ -10,9 +10,10 @@ Router::Router(const std::vector<std::string>& hosts) {
   for (const std::string& host : hosts) hosts_.push_back(to_lower(host));
 }
 
-void Router::handle(const HttpRequest& request, Respond respond) const {
+void Router::handle(const HttpRequest& request, Respond respond, const Gate& gate) const {
   if (const Result<> allowed = check_provenance(request, hosts_); !allowed)
     return respond(HttpResponse::error(HttpStatus::forbidden, allowed.error().message));
+  if (auto refusal = gate ? gate(request) : std::nullopt) return respond(std::move(*refusal));
   if (const Result<> taken = dispatch(request, respond); !taken)
     respond(HttpResponse::error(HttpStatus::bad_request, taken.error().message));
 }

@@ -22,7 +22,9 @@ class Router {
   void get(const std::string& path, Get route) { gets_[path] = std::move(route); }
   void post(const std::string& path, Post route) { posts_[path] = std::move(route); }
 
-  void handle(const HttpRequest& request, Respond respond) const;
+  // `gate` may give a response in place of the route's.
+  using Gate = std::function<std::optional<HttpResponse>(const HttpRequest&)>;
+  void handle(const HttpRequest& request, Respond respond, const Gate& gate = {}) const;
 
  private:
   Result<> dispatch(const HttpRequest& request, Respond& respond) const;

@@ -15,10 +15,11 @@ constexpr Duration stage_limit = 30s;
 
 class HttpServer::Connection final : private SocketWatcher {
  public:
-  Connection(HttpServer& server, std::uint64_t id, std::unique_ptr<Socket> socket)
+  Connection(HttpServer& server, std::uint64_t id, std::unique_ptr<Socket> socket, Identity caller)
       : server_(server),
         id_(id),
         socket_(std::move(socket)),
+        caller_(std::move(caller)),
         deadline_(server.loop_, [this] { close(); }) {
     socket_->watch(server.loop_, *this);
     enter(Stage::receiving);
@@ -48,12 +49,13 @@ class HttpServer::Connection final : private SocketWatcher {
   }
 
   void receive() {
-    const auto request = parser_.next();
+    auto request = parser_.next();
     if (!request) {
       keep_alive_ = wants_head_only_ = false;
       return respond(HttpResponse::error(HttpStatus::bad_request, request.error().message));
     }
-    if (const std::optional<HttpRequest>& whole = *request) {
+    if (std::optional<HttpRequest>& whole = *request) {
+      whole->caller = caller_;
       keep_alive_ = whole->keep_alive;
       wants_head_only_ = whole->method == "HEAD";
       enter(Stage::answering);
@@ -97,6 +99,7 @@ class HttpServer::Connection final : private SocketWatcher {
   HttpServer& server_;
   std::uint64_t id_;
   std::unique_ptr<Socket> socket_;
+  Identity caller_;
   RequestParser parser_;
   Stage stage_ = Stage::receiving;
   bool keep_alive_ = false;
@@ -108,16 +111,19 @@ class HttpServer::Connection final : private SocketWatcher {
   Lifetime lifetime_;
 };
 
-HttpServer::HttpServer(Loop& loop, Handler handler) : loop_(loop), handler_(std::move(handler)) {}
+HttpServer::HttpServer(Loop& loop, Handler handler, Doorman doorman)
+    : loop_(loop), handler_(std::move(handler)), doorman_(std::move(doorman)) {}
 HttpServer::~HttpServer() = default;
 
 Result<> HttpServer::listen(const Endpoint& endpoint) {
-  listener_ = TRY(loop_.listen(
-      endpoint, [this](std::unique_ptr<Socket> socket) { accept(std::move(socket)); }));
+  listener_ = TRY(loop_.listen(endpoint, [this](std::unique_ptr<Socket> socket) {
+    if (!doorman_) return accept(std::move(socket), {});
+    doorman_(std::move(socket), std::bind_front(&HttpServer::accept, this));
+  }));
   return {};
 }
 
-void HttpServer::accept(std::unique_ptr<Socket> socket) {
+void HttpServer::accept(std::unique_ptr<Socket> socket, Identity caller) {
   if (connections_.size() >= most_connections) {
     // Idle connections must not shut out a health check.
     const auto idle = std::ranges::find_if(
@@ -126,7 +132,7 @@ void HttpServer::accept(std::unique_ptr<Socket> socket) {
     connections_.erase(idle);
   }
   const std::uint64_t id = accepted_++;
-  connections_[id] = std::make_unique<Connection>(*this, id, std::move(socket));
+  connections_[id] = std::make_unique<Connection>(*this, id, std::move(socket), std::move(caller));
 }
 
 std::size_t HttpServer::unsent_bytes() const {

@@ -5,6 +5,7 @@
 
 #include "http/message.h"
 #include "io/loop.h"
+#include "transport/admissions.h"
 
 namespace paceline {
 
@@ -14,7 +15,10 @@ class HttpServer {
   // It must respond exactly once, and may do so at once.
   using Handler = std::function<void(const HttpRequest&, Respond)>;
 
-  HttpServer(Loop& loop, Handler handler);
+  // Secures a new connection. Without one, they are plain.
+  using Doorman = std::function<void(std::unique_ptr<Socket>, Admissions::Admitted)>;
+
+  HttpServer(Loop& loop, Handler handler, Doorman doorman = {});
   ~HttpServer();
 
   Result<> listen(const Endpoint& endpoint);
@@ -23,11 +27,12 @@ class HttpServer {
  private:
   class Connection;
 
-  void accept(std::unique_ptr<Socket> socket);
+  void accept(std::unique_ptr<Socket> socket, Identity caller);
   std::size_t unsent_bytes() const;
 
   Loop& loop_;
   Handler handler_;
+  Doorman doorman_;
   std::unique_ptr<Listener> listener_;
   std::map<std::uint64_t, std::unique_ptr<Connection>> connections_;  // The oldest first.
   std::uint64_t accepted_ = 0;

@@ -60,12 +60,16 @@ std::string head_of(const HttpResponse& response, bool keep_alive) {
       "Content-Type: {}\r\n"
       "Content-Length: {}\r\n"
       "Connection: {}\r\n"
+      "{}"
       "Cache-Control: no-store\r\n"
       "Content-Security-Policy: default-src 'self'; frame-ancestors 'none'; base-uri 'none'\r\n"
       "Cross-Origin-Resource-Policy: same-origin\r\n"
       "X-Content-Type-Options: nosniff\r\n\r\n",
       response.status, to_std(http::obsolete_reason(static_cast<http::status>(response.status))),
-      response.content_type, response.body.size(), keep_alive ? "keep-alive" : "close");
+      response.content_type, response.body.size(), keep_alive ? "keep-alive" : "close",
+      response.status == HttpStatus::unauthorized
+          ? "WWW-Authenticate: Basic realm=\"Paceline\", charset=\"UTF-8\"\r\n"
+          : "");
 }
 
 Result<HttpResponse> parse_response(std::string_view text) {

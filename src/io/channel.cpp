@@ -9,7 +9,9 @@ constexpr std::size_t prefix_size = 4;
 constexpr std::size_t smallest_read = 4 * kib;
 constexpr std::size_t largest_read = 256 * kib;
 
-// A size prefix is only a claim. Beyond this, the buffer grows as the bytes really arrive.
+// A size prefix is only a claim, and is trusted up to twice the largest frame so far, within these
+// bounds. Beyond that, the buffer grows as the bytes really arrive.
+constexpr std::size_t smallest_trusted_claim = 16 * kib;
 constexpr std::size_t largest_trusted_claim = 2 * mib;
 
 // A busy peer yields to the rest of the loop after this much.
@@ -25,6 +27,7 @@ Channel::Channel(Loop& loop, std::unique_ptr<Socket> socket, ChannelHandler& han
       socket_(std::move(socket)),
       handler_(&handler),
       max_frame_size_(max_frame_size),
+      trusted_claim_(smallest_trusted_claim),
       read_size_(smallest_read),
       last_received_(loop.now()),
       receive_soon_(loop, [this] { receive(); }),
@@ -36,6 +39,18 @@ std::unique_ptr<Socket> Channel::release() && {
   closed_ = true;
   socket_->unwatch();
   return std::move(socket_);
+}
+
+std::size_t Channel::held_bytes() const {
+  return inbox_allocation_ + (queued_bytes_ - queued_file_bytes_) +
+         (outbox_.size() * sizeof(Payload::Part));
+}
+
+void Channel::abandon() {
+  closed_ = true;
+  inbox_ = {};
+  outbox_.clear();
+  received_ = inbox_allocation_ = queued_bytes_ = queued_file_bytes_ = 0;
 }
 
 void Channel::on_ready(Readiness readiness) {
@@ -82,6 +97,9 @@ void Channel::receive() {
     total += *count;
   }
   if (received_ == 0) inbox_ = {};
+  // The frame at which the handler paused is a slice of the same buffer.
+  if (received_ == 0 && !paused_) inbox_allocation_ = 0;
+  if (!closed_) handler_->on_waiting();
 }
 
 Result<std::optional<Bytes>> Channel::take_frame() {
@@ -98,6 +116,9 @@ Result<std::optional<Bytes>> Channel::take_frame() {
   Bytes frame = inbox_.slice(prefix_size, size);
   inbox_ = inbox_.from(prefix_size + size);
   received_ -= prefix_size + size;
+  trusted_claim_ = std::clamp(2 * std::size_t{size}, trusted_claim_, largest_trusted_claim);
+  // Or the first byte of the next frame would keep a huge buffer alive.
+  if (inbox_allocation_ > largest_read) move_inbox(received_);
   return frame;
 }
 
@@ -108,19 +129,26 @@ void Channel::make_room() {
   std::size_t capacity = read_size_;
   if (received_ >= prefix_size) {
     const std::size_t whole = prefix_size + load_big_endian<std::uint32_t>(inbox_.data());
-    if (whole <= largest_trusted_claim) needed = whole;
-    capacity = std::max(
-        capacity, std::min(whole + (1 * kib), std::max(largest_trusted_claim, 2 * received_)));
+    if (whole <= trusted_claim_) needed = whole;
+    capacity =
+        std::max(capacity, std::min(whole + (1 * kib), std::max(trusted_claim_, 2 * received_)));
   }
-  if (inbox_.size() >= needed) return;
-  const Bytes larger = Bytes::uninitialised(capacity);
-  std::copy_n(inbox_.data(), received_, larger.writable().data());
-  inbox_ = larger;
+  if (inbox_.size() < needed) move_inbox(capacity);
+}
+
+void Channel::move_inbox(std::size_t capacity) {
+  const Bytes moved = capacity > 0 ? Bytes::uninitialised(capacity) : Bytes{};
+  std::copy_n(inbox_.data(), received_, moved.writable().data());
+  inbox_ = moved;
+  inbox_allocation_ = capacity;
 }
 
 void Channel::send(Payload frame) {
   queued_bytes_ += frame.size();
-  for (Payload::Part& part : std::move(frame).take_parts()) outbox_.push_back(std::move(part));
+  for (Payload::Part& part : std::move(frame).take_parts()) {
+    if (std::holds_alternative<FileRange>(part)) queued_file_bytes_ += size_of(part);
+    outbox_.push_back(std::move(part));
+  }
   flush_soon_.request();
 }
 
@@ -131,7 +159,7 @@ void Channel::flush() {
     if (!took_all) return close(took_all.error());
     writable_ = *took_all;
   }
-  if (outbox_.empty()) handler_->on_drained();
+  outbox_.empty() ? handler_->on_drained() : handler_->on_waiting();
 }
 
 // Writes one file range, or one run of buffers. False means that the socket is full.
@@ -140,6 +168,7 @@ Result<bool> Channel::write_front() {
     // A short count need not mean a full socket here: the file may have been cut. The next call
     // tells which.
     const std::size_t written = TRY(socket_->send_file(*range));
+    queued_file_bytes_ -= written;
     consume(written);
     return written > 0;
   }

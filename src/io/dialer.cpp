@@ -13,7 +13,7 @@ constexpr Duration shortest_backoff = 2ms;
 Dialer::Dialer(Loop& loop, Endpoint endpoint, Options options, DialerHandler& handler)
     : loop_(loop),
       endpoint_(std::move(endpoint)),
-      options_(options),
+      options_(std::move(options)),
       handler_(handler),
       redial_(loop, [this] { dial(); }),
       deadline_(loop, [this] { on_deadline(); }) {
@@ -26,12 +26,14 @@ void Dialer::retry_now() {
 
 void Dialer::dial() {
   deadline_.arm(handshake_limit);
-  loop_.connect(endpoint_, attempt_.guard([this](Result<std::unique_ptr<Socket>> socket) {
-    on_connected(std::move(socket));
-  }));
+  connecting_ = connect_by(options_.connector, loop_, endpoint_,
+                           attempt_.guard([this](Result<std::unique_ptr<Socket>> socket) {
+                             on_connected(std::move(socket));
+                           }));
 }
 
 void Dialer::on_connected(Result<std::unique_ptr<Socket>> socket) {
+  connecting_.reset();
   if (!socket) return drop(socket.error());
   ChannelHandler& self = *this;
   channel_ = std::make_unique<Channel>(loop_, std::move(*socket), self, max_handshake_size);
@@ -75,7 +77,10 @@ void Dialer::drop(const Error& reason) {
   const bool was_healthy = open_ && loop_.now() - opened_at_ > options_.longest_backoff;
   backoff_ = was_healthy ? Duration{}
                          : std::clamp(2 * backoff_, shortest_backoff, options_.longest_backoff);
+  // Handshakes are costly, and a wrong password or certificate is not mended in a moment.
+  if (reason.code == std::errc::permission_denied) backoff_ = 1s;
   open_ = false;
+  connecting_.reset();
   channel_.reset();
   attempt_.renew();
   deadline_.cancel();

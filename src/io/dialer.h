@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/channel.h"
+#include "io/connector.h"
 #include "io/peer_message.h"
 
 namespace paceline {
@@ -29,6 +30,7 @@ class Dialer final : private ChannelHandler {
     Duration longest_backoff = 250ms;
     // A connection that brings nothing for this long is dropped. Empty allows any silence.
     std::optional<Duration> silence_limit;
+    Connector connector;
   };
 
   Dialer(Loop& loop, Endpoint endpoint, Options options, DialerHandler& handler);
@@ -63,6 +65,7 @@ class Dialer final : private ChannelHandler {
   Options options_;
   DialerHandler& handler_;
   std::unique_ptr<Channel> channel_;
+  std::shared_ptr<void> connecting_;
   bool open_ = false;
   Instant opened_at_;
   Duration backoff_{};

@@ -96,7 +96,8 @@ Result<Image> checked_apply(Image image, const MetadataDelta& delta, MetadataInd
                .removed_brokers = delta.removed_brokers,
                .events = delta.events,
                .history_totals = delta.history_totals,
-               .planned_moves = delta.planned_moves},
+               .planned_moves = delta.planned_moves,
+               .access = delta.access},
               index);
   TRY(check_partitions(image, delta));
   forget_operation_without_plan(image);

@@ -103,6 +103,7 @@ void Image::apply(const MetadataDelta& delta, MetadataIndex index) {
   }
   for (const PartitionRecord& record : delta.partitions) partitions_.set(record.id, record);
   history_.apply(delta);
+  access_.apply(delta.access);
   if (const auto& moves = delta.planned_moves)
     planned_moves_ = std::make_shared<const std::vector<PlannedMove>>(*moves);
 }
@@ -127,6 +128,7 @@ MetadataDelta Image::snapshot() const {
   history_.for_each([&](const HistoryEvent& event) { whole.events.push_back(event); });
   whole.history_totals = history_.totals();
   whole.planned_moves = planned_moves();
+  whole.access = access_.snapshot();
   return whole;
 }
 

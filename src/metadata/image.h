@@ -3,6 +3,7 @@
 #include "base/endpoint.h"
 #include "base/persistent_map.h"
 #include "config/setting_layers.h"
+#include "metadata/access.h"
 #include "metadata/history.h"
 #include "metadata/records.h"
 
@@ -41,6 +42,7 @@ class Image {
   bool is_online(NodeId id) const;   // Active, or stopping but still answering.
   bool is_drained(NodeId id) const;  // Retiring brokers are too.
   bool is_retiring(NodeId id) const;
+  const Access& access() const { return access_; }
   const History& history() const { return history_; }
   // Of the latest operation.
   const std::vector<PlannedMove>& planned_moves() const { return *planned_moves_; }
@@ -84,6 +86,7 @@ class Image {
   PersistentMap<std::string, Uuid> folded_names_;
   PersistentMap<PartitionId, PartitionRecord> partitions_;
   History history_;
+  Access access_;
   std::shared_ptr<const std::vector<PlannedMove>> planned_moves_;
 };
 

@@ -24,7 +24,7 @@ constexpr int timeouts_of_probation = 6;
 
 ActiveController::ActiveController(Setup setup)
     : setup_(std::move(setup)),
-      sessions_(setup_.loop, setup_.settings.id,
+      sessions_(setup_.loop, setup_.logger, setup_.security, setup_.settings.id,
                 setup_.settings.layers().millis("broker.session.timeout.ms"),
                 [this] { request_housekeeping(); }),
       handovers_(timeouts_of_probation * setup_.settings.handover_timeout()),

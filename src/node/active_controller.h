@@ -19,6 +19,7 @@ class ActiveController {
     Loop& loop;
     Logger& logger;
     const NodeSettings& settings;
+    const NodeSecurity& security;
     Random& random;
     const Image& image;     // Kept up to date by the owner.
     bool is_whole_cluster;  // No other broker can ever join.

@@ -12,10 +12,13 @@ constexpr Duration longest_wait_for_disks = 45s;
 
 }  // namespace
 
-BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirectories& directories)
+BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, const NodeSecurity& security,
+                       DataDirectories& directories, ConnectionSeats seats)
     : machine_(machine),
       settings_(settings),
+      security_(security),
       directories_(directories),
+      seats_(std::move(seats)),
       fence_(machine.disk, machine.logger),
       stop_regardless_(machine.control,
                        [this] {
@@ -39,14 +42,15 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, DataDirec
       (machine.open_file_limit - std::min(machine.open_file_limit / 4, 256 + (64 * count))) / count;
   const std::size_t for_logs = std::max<std::size_t>(share / 2, 4);
   for (std::size_t index = 0; index < count; ++index) {
-    shards_.push_back(std::make_unique<Shard>(
-        ShardContext::Setup{*machine.shards[index], machine.disk, machine.logger, settings, *this,
-                            index, count, for_logs, machine.random_seed + index + 1}));
+    shards_.push_back(std::make_unique<Shard>(ShardContext::Setup{
+        *machine.shards[index], machine.disk, machine.logger, settings, security, *this, index,
+        count, for_logs, machine.random_seed + index + 1}));
   }
   ControllerGateway& gateway = *this;
   for (std::size_t index = 0; index < count; ++index) {
-    servers_.push_back(std::make_unique<ApiServer>(settings, machine.logger, all_shards(), index,
-                                                   gateway, std::max<std::size_t>(share / 2, 16)));
+    servers_.push_back(std::make_unique<ApiServer>(settings, security, machine.logger, all_shards(),
+                                                   index, gateway,
+                                                   std::max<std::size_t>(share / 2, 16)));
   }
 }
 
@@ -89,31 +93,32 @@ Result<> BrokerNode::start(BrokerDescription self, std::vector<Endpoint> control
   fence_.load(settings_.log_directories, directories_, *logs);
   const auto marks = std::make_shared<const PartitionOffsets>(
       load_high_watermarks(machine_.disk, settings_.log_directories));
-  gather(
-      [logs, marks](Shard& shard, Callback<ShardOffsets> answer) {
-        answer(shard.open_logs(*logs, *marks));
-      },
-      [this, self = std::move(self),
-       controllers = std::move(controllers)](const ShardOffsets& log_ends) {
-        if (!log_ends) return on_failure(log_ends.error());
-        ControllerLinkHandler& handler = *this;
-        link_.emplace(ControllerLink::Setup{
-            machine_.control, machine_.logger, settings_, directories_, handler, controllers, self,
-            directories_.clean_stop_epoch(*log_ends), first_controller_epoch_of(fence_.newest())});
-        watch_.emplace(machine_.control, machine_.logger, settings_, all_shards(),
-                       [&link = *link_](BrokerVitals vitals) {
-                         link.set_vitals(vitals.stalled_for, std::move(vitals.unreachable_leaders));
-                       });
-      });
+  gather([logs, marks](Shard& shard,
+                       Callback<ShardOffsets> answer) { answer(shard.open_logs(*logs, *marks)); },
+         [this, self = std::move(self),
+          controllers = std::move(controllers)](const ShardOffsets& log_ends) {
+           if (!log_ends) return on_failure(log_ends.error());
+           ControllerLinkHandler& handler = *this;
+           link_.emplace(ControllerLink::Setup{
+               machine_.control, machine_.logger, settings_, directories_, handler, controllers,
+               self, directories_.clean_stop_epoch(*log_ends),
+               first_controller_epoch_of(fence_.newest()), security_.to_controllers()});
+           watch_.emplace(machine_.control, machine_.logger, settings_, all_shards(),
+                          [&link = *link_](BrokerVitals vitals) {
+                            link.set_vitals(vitals.stalled_for,
+                                            std::move(vitals.unreachable_leaders));
+                          });
+         });
   return {};
 }
 
 void BrokerNode::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket) {
   const std::size_t index = next_server_++ % servers_.size();
-  shards_[index]->loop().post(
-      [&server = *servers_[index], &listener, socket = std::move(socket)]() mutable {
-        server.accept(listener, std::move(socket));
-      });
+  auto seat = seats_.take(*socket, machine_.control.now());
+  shards_[index]->loop().post([&server = *servers_[index], &listener, socket = std::move(socket),
+                               seat = std::move(seat)]() mutable {
+    server.accept(listener, std::move(socket), std::move(seat));
+  });
 }
 
 void BrokerNode::on_image(const ImageUpdate& update) {

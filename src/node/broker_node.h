@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/api_server.h"
+#include "node/connection_seats.h"
 #include "node/controller_link.h"
 #include "node/machine.h"
 #include "node/shard_watch.h"
@@ -14,7 +15,8 @@ class BrokerNode final : private ControllerLinkHandler,
                          private ShardOutlet,
                          private ControllerGateway {
  public:
-  BrokerNode(Machine& machine, const NodeSettings& settings, DataDirectories& directories);
+  BrokerNode(Machine& machine, const NodeSettings& settings, const NodeSecurity& security,
+             DataDirectories& directories, ConnectionSeats seats);
 
   // Recovers the logs, then registers.
   Result<> start(BrokerDescription self, std::vector<Endpoint> controllers);
@@ -50,7 +52,9 @@ class BrokerNode final : private ControllerLinkHandler,
 
   Machine& machine_;
   const NodeSettings& settings_;
+  const NodeSecurity& security_;
   DataDirectories& directories_;
+  ConnectionSeats seats_;
   std::vector<std::unique_ptr<Shard>> shards_;
   std::vector<std::unique_ptr<ApiServer>> servers_;
   std::size_t next_server_ = 0;

@@ -14,9 +14,11 @@ constexpr Duration longest_handover = 1s;
 
 }  // namespace
 
-BrokerSessions::BrokerSessions(Loop& loop, NodeId self, Duration timeout,
-                               std::function<void()> on_news)
+BrokerSessions::BrokerSessions(Loop& loop, Logger& logger, const NodeSecurity& security,
+                               NodeId self, Duration timeout, std::function<void()> on_news)
     : loop_(loop),
+      logger_(logger),
+      security_(security),
       self_(self),
       timeout_(timeout),
       on_news_(std::move(on_news)),
@@ -39,7 +41,8 @@ void BrokerSessions::track(const Image& image) {
     if (session.expires && !session.watch) {
       const Hello hello{
           .purpose = PeerPurpose::watch, .cluster_id = image.cluster().id, .node = self_};
-      session.watch = std::make_unique<BrokerWatch>(loop_, broker, hello, on_news_);
+      session.watch =
+          std::make_unique<BrokerWatch>(loop_, logger_, security_, broker, hello, on_news_);
     }
   });
   has_tracked_ = true;

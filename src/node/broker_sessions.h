@@ -11,7 +11,8 @@ namespace paceline {
 class BrokerSessions {
  public:
   // `on_news` means that `reconcile` has something to write.
-  BrokerSessions(Loop& loop, NodeId self, Duration timeout, std::function<void()> on_news);
+  BrokerSessions(Loop& loop, Logger& logger, const NodeSecurity& security, NodeId self,
+                 Duration timeout, std::function<void()> on_news);
 
   Duration timeout() const { return timeout_; }
 
@@ -47,6 +48,8 @@ class BrokerSessions {
   void advance_stop(Draft& draft, NodeId id, Session& session);
 
   Loop& loop_;
+  Logger& logger_;
+  const NodeSecurity& security_;
   NodeId self_;
   Duration timeout_;
   std::function<void()> on_news_;

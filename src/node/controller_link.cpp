@@ -21,7 +21,10 @@ class ControllerLink::Line final : private DialerHandler {
  public:
   Line(ControllerLink& link, const Endpoint& endpoint)
       : dialer(link.setup_.loop, endpoint,
-               {.longest_backoff = 100ms, .silence_limit = silence_limit}, *this),
+               {.longest_backoff = 100ms,
+                .silence_limit = silence_limit,
+                .connector = link.setup_.connector},
+               *this),
         link_(link) {}
 
   Dialer dialer;

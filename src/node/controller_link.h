@@ -33,7 +33,9 @@ class ControllerLink {
     std::vector<Endpoint> controllers;
     BrokerDescription self;
     std::optional<BrokerEpoch> clean_stop_epoch;
+
     std::int32_t least_controller_epoch = 0;
+    Connector connector;
   };
   explicit ControllerLink(Setup setup);
   ~ControllerLink();

@@ -16,20 +16,41 @@ constexpr Duration broker_silence_limit = 30s;
 }  // namespace
 
 ControllerNode::ControllerNode(Machine& machine, const NodeSettings& settings,
-                               DataDirectories& directories, Random& random, bool is_whole_cluster)
+                               const NodeSecurity& security, DataDirectories& directories,
+                               Random& random, bool is_whole_cluster)
     : machine_(machine),
       settings_(settings),
+      security_(security),
       directories_(directories),
       random_(random),
       is_whole_cluster_(is_whole_cluster),
-      quorum_(machine.control, machine.disk, machine.logger, settings, random, *this),
-      reception_(machine.control, [this](const Hello& hello, std::unique_ptr<Socket> socket) {
-        if (hello.purpose == PeerPurpose::quorum) {
-          quorum_.accept(hello, std::move(socket));
-        } else if (hello.purpose == PeerPurpose::control) {
-          accept_broker(hello, std::move(socket));
-        }
-      }) {}
+      quorum_(machine.control, machine.disk, machine.logger, settings, security.to_controllers(),
+              random, *this),
+      reception_(machine.control,
+                 [this](const Hello& hello, std::unique_ptr<Socket> socket) {
+                   if (hello.purpose == PeerPurpose::quorum) {
+                     quorum_.accept(hello, std::move(socket));
+                   } else if (hello.purpose == PeerPurpose::control) {
+                     accept_broker(hello, std::move(socket));
+                   }
+                 }),
+      admissions_({machine.control, machine.logger, security, [this] { return &image_.access(); }}),
+      stranger_log_(machine.logger) {}
+
+void ControllerNode::accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket) {
+  // The descriptors that a node keeps back are few.
+  constexpr std::size_t most_logging_in = 128;
+  if (admissions_.size() >= most_logging_in) admissions_.drop_oldest();
+  admissions_.admit(listener, std::move(socket),
+                    [this, &listener](std::unique_ptr<Socket> admitted, const Identity& who) {
+                      if (security_.is_node(listener, who))
+                        return reception_.accept(std::move(admitted));
+                      stranger_log_.warn(machine_.control.now(),
+                                         "denied {} a connection as a node: it is neither this "
+                                         "node's own user nor in super.users",
+                                         who.describe());
+                    });
+}
 
 MetadataUpdate ControllerNode::snapshot() const {
   return {image_.index(), true, encode(image_.snapshot())};
@@ -81,6 +102,7 @@ void ControllerNode::on_leadership(bool leads) {
       .loop = machine_.control,
       .logger = machine_.logger,
       .settings = settings_,
+      .security = security_,
       .random = random_,
       .image = image_,
       .is_whole_cluster = is_whole_cluster_,

@@ -4,6 +4,7 @@
 #include "node/machine.h"
 #include "quorum/quorum.h"
 #include "storage/data_directories.h"
+#include "transport/admissions.h"
 
 namespace paceline {
 
@@ -11,11 +12,11 @@ namespace paceline {
 // controller while it leads the quorum. It lives on the control loop.
 class ControllerNode final : private QuorumHandler {
  public:
-  ControllerNode(Machine& machine, const NodeSettings& settings, DataDirectories& directories,
-                 Random& random, bool is_whole_cluster);
+  ControllerNode(Machine& machine, const NodeSettings& settings, const NodeSecurity& security,
+                 DataDirectories& directories, Random& random, bool is_whole_cluster);
 
   Result<> start() { return quorum_.start(); }
-  void accept(std::unique_ptr<Socket> socket) { reception_.accept(std::move(socket)); }
+  void accept(const ListenerSettings& listener, std::unique_ptr<Socket> socket);
   const Image& image() const { return image_; }
   bool has_caught_up() const { return quorum_.has_caught_up() && image_.index() > MetadataIndex{}; }
 
@@ -55,6 +56,7 @@ class ControllerNode final : private QuorumHandler {
 
   Machine& machine_;
   const NodeSettings& settings_;
+  const NodeSecurity& security_;
   DataDirectories& directories_;
   Random& random_;
   bool is_whole_cluster_;
@@ -66,6 +68,8 @@ class ControllerNode final : private QuorumHandler {
   Quorum quorum_;
   std::unique_ptr<ActiveController> active_;
   Reception reception_;
+  Admissions admissions_;
+  LimitedLog stranger_log_;
   std::map<std::uint64_t, BrokerConnection> brokers_;
   std::uint64_t next_connection_ = 0;
 };

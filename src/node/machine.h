@@ -5,6 +5,7 @@
 #include "base/logger.h"
 #include "io/disk.h"
 #include "io/loop.h"
+#include "transport/tls_context.h"
 
 namespace paceline {
 
@@ -17,6 +18,11 @@ struct Machine {
   std::uint64_t random_seed = 0;
   std::string host_name;
   std::size_t open_file_limit = 1024;
+
+  // For keys and certificates, which are not on the data disk. It blocks.
+  ReadFile read_file = [](const std::string& path) -> Result<std::string> {
+    return failure("cannot read {}", path);
+  };
 
   // Ends the process: cleanly, or with the reason why it cannot go on. It is called from any of the
   // loops, and the node must not be destroyed inside the call.

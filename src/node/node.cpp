@@ -12,7 +12,13 @@ Node::Node(Machine machine, NodeSettings settings)
 
 Node::~Node() = default;
 
+Result<> Node::load_security() {
+  if (!security_) security_ = TRY(NodeSecurity::load(settings_, machine_.read_file));
+  return {};
+}
+
 Result<> Node::start() {
+  TRY(load_security());
   TRY(open_directories());
   // Before registering: the controller takes a refused connection for a dead broker.
   TRY(listen());
@@ -21,15 +27,17 @@ Result<> Node::start() {
       return listener.for_controller && listener.bind.port == 0;
     };
     controller_ =
-        std::make_unique<ControllerNode>(machine_, settings_, *directories_, random_,
+        std::make_unique<ControllerNode>(machine_, settings_, *security_, *directories_, random_,
                                          std::ranges::any_of(settings_.listeners, is_private));
     TRY(controller_->start());
   }
   if (settings_.is_broker) {
-    broker_ = std::make_unique<BrokerNode>(machine_, settings_, *directories_);
+    broker_ = std::make_unique<BrokerNode>(machine_, settings_, *security_, *directories_,
+                                           TRY(ConnectionSeats::make(settings_, machine_.logger)));
     TRY(broker_->start(describe_broker(), controller_endpoints()));
   }
   // Only now, so that a start that fails says one thing.
+  security_->watch_files(machine_.control, machine_.logger);
   for (const std::string& warning : settings_.file.warnings) machine_.logger.warn("{}", warning);
   if (!settings_.file.without_effect.empty()) {
     machine_.logger.info("these Kafka settings have no effect on Paceline: {}",
@@ -53,7 +61,7 @@ Result<> Node::listen() {
   for (const ListenerSettings& listener : settings_.listeners) {
     listeners_.push_back(TRY(
         machine_.control.listen(listener.bind, [this, &listener](std::unique_ptr<Socket> socket) {
-          if (listener.for_controller) return controller_->accept(std::move(socket));
+          if (listener.for_controller) return controller_->accept(listener, std::move(socket));
           broker_->accept(listener, std::move(socket));
         })));
   }
@@ -74,6 +82,8 @@ BrokerDescription Node::describe_broker() {
     self.listeners.push_back({listener.name, host.empty() ? machine_.host_name : host,
                               port == 0 ? listeners_[i]->port() : port});
   }
+  self.peer_tls = settings_.to_brokers.tls.has_value();
+  self.peer_mechanism = settings_.to_brokers.login.value_or(Login{}).mechanism;
   if (const std::string_view rack = settings_.layers().text("broker.rack"); !rack.empty())
     self.rack = rack;
   for (const auto& [name, value] : settings_.file.effective) {

@@ -4,6 +4,7 @@
 #include "metadata/image.h"
 #include "node/machine.h"
 #include "storage/data_directories.h"
+#include "transport/node_security.h"
 
 namespace paceline {
 
@@ -19,6 +20,8 @@ class Node {
 
   // What goes wrong later ends in `Machine::exit`.
   Result<> start();
+  // Loads its keys, if `start` has not yet.
+  Result<> load_security();
 
   // Hands over leadership, flushes, and then calls `Machine::exit`.
   void stop();
@@ -26,6 +29,9 @@ class Node {
   // The newest that this node holds. Nothing until it has heard from the quorum's leader and caught
   // up, so that what it shows does not go back in time after a restart.
   std::optional<Image> metadata() const;
+
+  const NodeSettings& settings() const { return settings_; }
+  const NodeSecurity& security() const { return *security_; }  // Once it is loaded.
 
   // The same, but also while a controller is replaying its log. For checking what it replays.
   std::optional<Image> applied_metadata() const;
@@ -39,6 +45,7 @@ class Node {
   Machine machine_;
   NodeSettings settings_;
   Random random_;
+  std::unique_ptr<NodeSecurity> security_;
   std::unique_ptr<DataDirectories> directories_;
   std::unique_ptr<ControllerNode> controller_;
   std::unique_ptr<BrokerNode> broker_;

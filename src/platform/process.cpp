@@ -8,6 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -50,6 +51,8 @@ std::size_t raise_open_file_limit() {
   const rlimit raised{limit.rlim_max, limit.rlim_max};
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
+
+void keep_new_files_private() { ::umask(::umask(S_IRWXO) | S_IRWXO); }
 
 void prepare_process_for_serving() {
   std::signal(SIGPIPE, SIG_IGN);

@@ -21,6 +21,9 @@ std::size_t raise_open_file_limit();
 // Ignores SIGPIPE, which sendfile cannot be told to withhold, and keeps large buffers in the heap.
 void prepare_process_for_serving();
 
+// From now on, new files are closed to users outside the owner's group.
+void keep_new_files_private();
+
 Result<std::string> read_text_file(const std::string& path);
 
 // Ends the process at once, without destructors: other threads may be stuck on a failed disk.

@@ -21,6 +21,11 @@ void get(Reader& in, T& value) {
   value = in.integer<T>();
 }
 
+inline void put(Writer& out, double value) { out.integer(std::bit_cast<std::uint64_t>(value)); }
+inline void get(Reader& in, double& value) {
+  value = std::bit_cast<double>(in.integer<std::uint64_t>());
+}
+
 inline void put(Writer& out, bool value) { out.integer<std::int8_t>(value ? 1 : 0); }
 inline void get(Reader& in, bool& value) { value = in.integer<std::int8_t>() != 0; }
 

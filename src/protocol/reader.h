@@ -48,6 +48,7 @@ class Reader {
   }
 
   bool admit_elements(std::size_t count);
+  std::size_t elements_left() const { return elements_left_; }
 
   // Calls `read_field(tag)` with this reader confined to each field; what it leaves is skipped.
   template <typename ReadField>

@@ -1,15 +1,21 @@
 #pragma once
 
+#include "protocol/alter_client_quotas.h"
 #include "protocol/alter_configs.h"
 #include "protocol/alter_partition_reassignments.h"
+#include "protocol/alter_user_scram_credentials.h"
 #include "protocol/api_versions.h"
 #include "protocol/consumer_group_describe.h"
 #include "protocol/consumer_group_heartbeat.h"
+#include "protocol/create_acls.h"
 #include "protocol/create_partitions.h"
 #include "protocol/create_topics.h"
+#include "protocol/delete_acls.h"
 #include "protocol/delete_groups.h"
 #include "protocol/delete_records.h"
 #include "protocol/delete_topics.h"
+#include "protocol/describe_acls.h"
+#include "protocol/describe_client_quotas.h"
 #include "protocol/describe_cluster.h"
 #include "protocol/describe_configs.h"
 #include "protocol/describe_groups.h"
@@ -17,6 +23,7 @@
 #include "protocol/describe_producers.h"
 #include "protocol/describe_quorum.h"
 #include "protocol/describe_topic_partitions.h"
+#include "protocol/describe_user_scram_credentials.h"
 #include "protocol/elect_leaders.h"
 #include "protocol/fetch.h"
 #include "protocol/find_coordinator.h"
@@ -35,6 +42,8 @@
 #include "protocol/offset_fetch.h"
 #include "protocol/offset_for_leader_epoch.h"
 #include "protocol/produce.h"
+#include "protocol/sasl_authenticate.h"
+#include "protocol/sasl_handshake.h"
 #include "protocol/sync_group.h"
 #include "protocol/unregister_broker.h"
 
@@ -48,14 +57,16 @@ void for_each_served_request(Visit visit) {
       ProduceRequest, FetchRequest, ListOffsetsRequest, MetadataRequest, OffsetCommitRequest,
       OffsetFetchRequest, FindCoordinatorRequest, JoinGroupRequest, HeartbeatRequest,
       LeaveGroupRequest, SyncGroupRequest, DescribeGroupsRequest, ListGroupsRequest,
-      ApiVersionsRequest, CreateTopicsRequest, DeleteTopicsRequest, DeleteRecordsRequest,
-      InitProducerIdRequest, OffsetForLeaderEpochRequest, DescribeConfigsRequest,
-      AlterConfigsRequest, DescribeLogDirsRequest, CreatePartitionsRequest, DeleteGroupsRequest,
+      SaslHandshakeRequest, ApiVersionsRequest, CreateTopicsRequest, DeleteTopicsRequest,
+      DeleteRecordsRequest, InitProducerIdRequest, OffsetForLeaderEpochRequest, DescribeAclsRequest,
+      CreateAclsRequest, DeleteAclsRequest, DescribeConfigsRequest, AlterConfigsRequest,
+      DescribeLogDirsRequest, SaslAuthenticateRequest, CreatePartitionsRequest, DeleteGroupsRequest,
       ElectLeadersRequest, IncrementalAlterConfigsRequest, AlterPartitionReassignmentsRequest,
-      ListPartitionReassignmentsRequest, OffsetDeleteRequest, DescribeQuorumRequest,
-      DescribeClusterRequest, DescribeProducersRequest, UnregisterBrokerRequest,
-      ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest, ListConfigResourcesRequest,
-      DescribeTopicPartitionsRequest>();
+      ListPartitionReassignmentsRequest, OffsetDeleteRequest, DescribeClientQuotasRequest,
+      AlterClientQuotasRequest, DescribeUserScramCredentialsRequest,
+      AlterUserScramCredentialsRequest, DescribeQuorumRequest, DescribeClusterRequest,
+      DescribeProducersRequest, UnregisterBrokerRequest, ConsumerGroupHeartbeatRequest,
+      ConsumerGroupDescribeRequest, ListConfigResourcesRequest, DescribeTopicPartitionsRequest>();
 }
 
 }  // namespace paceline

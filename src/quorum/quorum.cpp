@@ -14,11 +14,12 @@ constexpr std::size_t most_held_messages = 256;
 
 }  // namespace
 
-Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& settings, Random& random,
-               QuorumHandler& handler)
+Quorum::Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& settings,
+               Connector connector, Random& random, QuorumHandler& handler)
     : loop_(loop),
       logger_(logger),
       settings_(settings),
+      connector_(std::move(connector)),
       random_(random),
       handler_(handler),
       normal_election_timeout_(settings.layers().millis("controller.quorum.election.timeout.ms")),
@@ -48,7 +49,7 @@ Result<> Quorum::start() {
   log_ = TRY(std::move(opened));
   TRY(check_voters());
   VoterLinksHandler& self = *this;
-  links_.emplace(loop_, settings_, self);
+  links_.emplace(loop_, settings_, connector_, self);
   wants_new_core_ = !log_.voter.founders.empty();
   explain_wait_.arm(3s);
   tick_.arm({});

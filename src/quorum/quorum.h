@@ -25,8 +25,8 @@ class QuorumHandler {
 // One controller's part in the Raft quorum: it gives RaftCore a disk, a network and a clock.
 class Quorum final : private VoterLinksHandler {
  public:
-  Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& settings, Random& random,
-         QuorumHandler& handler);
+  Quorum(Loop& loop, Disk& disk, Logger& logger, const NodeSettings& settings, Connector connector,
+         Random& random, QuorumHandler& handler);
 
   Result<> start();
   void accept(const Hello& hello, std::unique_ptr<Socket> socket);
@@ -73,6 +73,7 @@ class Quorum final : private VoterLinksHandler {
   Loop& loop_;
   Logger& logger_;
   const NodeSettings& settings_;
+  Connector connector_;
   Random& random_;
   QuorumHandler& handler_;
   const Duration normal_election_timeout_;

@@ -18,9 +18,10 @@ constexpr std::size_t most_inbound = 32;
 
 class VoterLinks::Outbound final : private DialerHandler {
  public:
-  Outbound(VoterLinks& links, const VoterAddress& address)
+  Outbound(VoterLinks& links, const VoterAddress& address, const Connector& connector)
       : node(address.id),
-        dialer(links.loop_, address.endpoint, {.silence_limit = silence_limit}, *this),
+        dialer(links.loop_, address.endpoint,
+               {.silence_limit = silence_limit, .connector = connector}, *this),
         links_(links) {}
 
   std::optional<NodeId> node;
@@ -63,7 +64,8 @@ class VoterLinks::Outbound final : private DialerHandler {
   VoterLinks& links_;
 };
 
-VoterLinks::VoterLinks(Loop& loop, const NodeSettings& settings, VoterLinksHandler& handler)
+VoterLinks::VoterLinks(Loop& loop, const NodeSettings& settings, const Connector& connector,
+                       VoterLinksHandler& handler)
     : loop_(loop),
       self_(settings.id),
       handler_(handler),
@@ -73,7 +75,7 @@ VoterLinks::VoterLinks(Loop& loop, const NodeSettings& settings, VoterLinksHandl
     if (address.id == self_) {
       found_self_ = true;
     } else {
-      outbound_.push_back(std::make_unique<Outbound>(*this, address));
+      outbound_.push_back(std::make_unique<Outbound>(*this, address, connector));
     }
   }
   ask_statuses();

@@ -21,7 +21,8 @@ class VoterLinksHandler {
 // it.
 class VoterLinks {
  public:
-  VoterLinks(Loop& loop, const NodeSettings& settings, VoterLinksHandler& handler);
+  VoterLinks(Loop& loop, const NodeSettings& settings, const Connector& connector,
+             VoterLinksHandler& handler);
   ~VoterLinks();
 
   // Whether this node is known to be one of the voters. Addresses without ids have to answer first.

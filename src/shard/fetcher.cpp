@@ -19,7 +19,10 @@ Fetcher::Fetcher(ShardContext& context, ReplicaOwner& owner, Source source, std:
       source_(source),
       serial_(serial),
       dialer_(context.loop, peer_endpoint_of(*context.image.find_broker(source.broker)),
-              {.silence_limit = 5 * longest_keepalive_interval}, *this),
+              {.silence_limit = 5 * longest_keepalive_interval,
+               .connector = context.security.to_broker(
+                   context.image.find_broker(source.broker)->description)},
+              *this),
       patience_(context.handover_timeout),
       last_contact_(context.attentive.now()),
       send_soon_(context.loop, [this] { send(); }),

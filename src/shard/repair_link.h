@@ -16,8 +16,11 @@ class RepairLink final : private DialerHandler {
         peer_(peer),
         shard_(shard),
         on_reply_(std::move(on_reply)),
-        dialer_(context.loop, peer_endpoint_of(*context.image.find_broker(peer)),
-                {.silence_limit = 5s}, *this) {}
+        dialer_(
+            context.loop, peer_endpoint_of(*context.image.find_broker(peer)),
+            {.silence_limit = 5s,
+             .connector = context.security.to_broker(context.image.find_broker(peer)->description)},
+            *this) {}
 
   NodeId peer() const { return peer_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "security/quotas.h"
 #include "shard/commit_watches.h"
 #include "shard/coordinators.h"
 #include "shard/feeder.h"
@@ -33,6 +34,7 @@ class Shard {
   const Inspector& inspector() const { return inspector_; }
   BrokerTotals& totals() { return context_.totals; }
   WeakWrites& weak_writes() { return weak_writes_; }
+  QuotaMeter& quota_meter() { return quota_meter_; }
   bool has_controller() const { return context_.has_controller; }
   void set_has_controller(bool has) { context_.has_controller = has; }
   void note_contact(NodeId broker, bool lost);
@@ -89,6 +91,7 @@ class Shard {
   Queries queries_;
   Inspector inspector_;
   WeakWrites weak_writes_;
+  QuotaMeter quota_meter_;
   std::optional<Housekeeping>
       housekeeping_;  // Waits for metadata: retention needs the real settings.
   std::map<NodeId, Instant> contact_lost_;

@@ -10,6 +10,7 @@ ShardContext::ShardContext(const Setup& setup)
       disk(setup.disk),
       logger(setup.logger),
       settings(setup.settings),
+      security(setup.security),
       self(setup.settings.id),
       index(setup.index),
       count(setup.count),

@@ -12,6 +12,7 @@
 #include "shard/catch_up_pacer.h"
 #include "shard/log_directory.h"
 #include "storage/file_cache.h"
+#include "transport/node_security.h"
 
 namespace paceline {
 
@@ -44,6 +45,7 @@ class ShardContext {
     Disk& disk;
     Logger& logger;
     const NodeSettings& settings;
+    const NodeSecurity& security;
     ShardOutlet& outlet;
     std::size_t index;
     std::size_t count;
@@ -56,6 +58,7 @@ class ShardContext {
   Disk& disk;
   Logger& logger;
   const NodeSettings& settings;
+  const NodeSecurity& security;
   const NodeId self;
   const std::size_t index;
   const std::size_t count;

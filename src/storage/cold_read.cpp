@@ -80,8 +80,11 @@ Result<LogSlice> read_cold(Disk& disk, const SegmentFiles& segment, const ReadBo
     const auto next = cursor.header();
     if (!next || taken() + next->size > window.size()) break;
   }
-  return LogSlice{Payload{window.slice(0, taken())}, std::max(bounds.from, cursor.here().offset),
-                  found.met_damaged_index};
+  // A slice keeps its whole window alive, unseen by the budget for replies.
+  const Bytes records = window.slice(0, taken());
+  const bool is_small_part = taken() < window.size() * 3 / 4;
+  return LogSlice{Payload{is_small_part ? Bytes::copy_of(records.view()) : records},
+                  std::max(bounds.from, cursor.here().offset), found.met_damaged_index};
 }
 
 Result<std::optional<TimedOffset>> find_by_time(Disk& disk, const SegmentFiles& segment,

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[2]
 LAYERS = re.findall(r"^paceline_layer\((\w+)", (ROOT / "src/CMakeLists.txt").read_text(), re.M)
 
 # These take events and return effects, and so may not even see the interfaces for I/O.
-LOGIC = {"metadata", "replication", "controller", "coordinator"}
+LOGIC = {"metadata", "security", "replication", "controller", "coordinator"}
 
 # What the simulator could neither control nor replay.
 ONLY_IN_PLATFORM = re.compile(

@@ -19,7 +19,7 @@ parses it, and may also have CRLF line ends, a byte order mark or trailing blank
 | A setting below, with a bad value | Stops, with one line that names it |
 | `broker.id`, `log.dir`, `log.retention.hours`, `log.retention.minutes`, `log.roll.hours` | Takes it as the setting below that it stands for |
 | A Kafka setting that changes nothing here, such as a thread count | Lists all of them in one log line |
-| A request for security or durability that Paceline lacks: a TLS or SASL listener, an authorizer, a policy class, tiered storage | Stops |
+| A request for security or durability that Paceline lacks: Kerberos or OAuth on a listener, a plug-in class, tiered storage | Stops |
 | An unknown name | Warns, and suggests the nearest known name |
 )";
 
@@ -42,16 +42,20 @@ std::string shown_default(const Setting& setting) {
 }
 
 std::string meaning(const Setting& setting) {
-  return fmt::format("{}{}{}{}", setting.meaning,
+  return fmt::format("{}{}{}{}{}", setting.meaning,
                      setting.scope == Scope::file   ? ""
                      : setting.scope == Scope::live ? " It is only set live."
                                                     : " It can be changed live.",
                      setting.fixed ? " Only the default is accepted." : "",
-                     setting.agreed ? " †" : "");
+                     setting.agreed ? " †" : "", setting.per_listener ? " ‡" : "");
 }
 
 void print_page() {
-  fmt::print("{}\n## Node settings\n\n| Name | Default | Meaning |\n|---|---|---|\n", introduction);
+  fmt::print(
+      "{}\n## Node settings\n\nA setting marked ‡ can also be given for one listener, after "
+      "`listener.name.NAME.`; see [Security](security.md).\n\n| Name | Default | Meaning "
+      "|\n|---|---|---|\n",
+      introduction);
   for (const Setting& setting : all_settings()) {
     if (!setting.topic_name.empty()) continue;
     fmt::print("| {} | {} | {} |\n", code(setting.name), shown_default(setting), meaning(setting));
