@@ -1,4 +1,5 @@
 #include "protocol/internal_topics.h"
+#include "sim/run/access_workload.h"
 #include "sim/run/choose.h"
 #include "sim/run/plan.h"
 
@@ -253,6 +254,8 @@ Plan draw_plan(std::uint64_t seed) {
     plan.shared_settings["log.cleaner.dedupe.buffer.size"] = one_of(random, {"10000", "1000000"});
     if (!random.one_in(4)) plan.group = draw_group(random, plan, brokers);
   }
+  plan.is_secured = random.one_in(8);
+  if (plan.is_secured) plan.shared_settings.merge(AccessWorkload::node_settings());
   return plan;
 }
 

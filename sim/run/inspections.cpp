@@ -65,7 +65,8 @@ void Inspections::compare(const PartitionRecord& record, bool is_final) {
             .all_replicas = asks_for_all,
             .partitions = {record.id},
             .epochs = asks_for_all,
-            .groups = asks_for_all},
+            .groups = asks_for_all,
+            .secrets = true},
         inspection_timeout, [this, &comparison, broker](const auto& response) {
           on_inspected(comparison, broker, response);
         });

@@ -147,6 +147,7 @@ struct Plan {
   Timing timing;
   Hazard hazard = Hazard::none;
   bool forgets_producers = false;  // Brokers have room for only a few.
+  bool is_secured = false;         // By SASL, ACLs and quotas.
   std::vector<NodePlan> nodes;
   Properties shared_settings;
   std::size_t open_file_limit = 1024;

@@ -21,6 +21,7 @@ Simulation::Simulation(std::uint64_t seed, bool verbose)
   }
   if (const auto& topic = stage_.plan.keyed_topic) keyed_.emplace(stage_, cluster_, admin_, *topic);
   if (stage_.plan.group) group_.emplace(stage_, cluster_, admin_);
+  if (stage_.plan.is_secured) access_.emplace(stage_, cluster_);
 }
 
 Result<RunSummary> Simulation::run(Duration time_under_faults) {
@@ -29,6 +30,7 @@ Result<RunSummary> Simulation::run(Duration time_under_faults) {
   while (stage_.world.elapsed() < time_under_faults) {
     TRY(take_step());
     inspections_.advance();
+    if (access_) access_->advance();
   }
 
   faults_.heal();
@@ -67,6 +69,7 @@ Result<> Simulation::settle() {
   for (TopicWorkload& topic : topics_) note(topic.settle());
   if (keyed_) note(keyed_->settle());
   if (group_) note(group_->settle());
+  if (access_) note(access_->settle());
   note(operation_check_.settled());
   if (all) note(inspections_.settle());
   for (const SimNode& node : cluster_.nodes()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/faults/fault_injector.h"
+#include "sim/run/access_workload.h"
 #include "sim/run/group_workload.h"
 #include "sim/run/inspections.h"
 #include "sim/run/keyed_workload.h"
@@ -36,6 +37,7 @@ class Simulation {
   std::deque<TopicWorkload> topics_;
   std::optional<KeyedWorkload> keyed_;
   std::optional<GroupWorkload> group_;
+  std::optional<AccessWorkload> access_;
   Inspections inspections_{stage_, cluster_};
   OperationCheck operation_check_{admin_.requests()};
   FaultInjector faults_;

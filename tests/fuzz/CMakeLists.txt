@@ -1,7 +1,7 @@
 file(GLOB target_sources CONFIGURE_DEPENDS targets/*.cpp)
 add_library(paceline_fuzz_targets STATIC ${target_sources})
 target_link_libraries(paceline_fuzz_targets PUBLIC
-  paceline_controller paceline_coordinator paceline_quorum paceline_sim_world)
+  paceline_controller paceline_coordinator paceline_http paceline_quorum paceline_sim_world)
 
 add_executable(test-fuzz replay_test.cpp)
 target_compile_definitions(test-fuzz PRIVATE

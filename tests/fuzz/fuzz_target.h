@@ -24,9 +24,12 @@ extern const Target metadata_target;
 extern const Target log_target;
 extern const Target node_files_target;
 extern const Target quorum_file_target;
+extern const Target sasl_target;
+extern const Target http_target;
 
 inline constexpr const Target* all_targets[] = {
-    &request_target, &batch_target,      &peer_target,        &controller_target, &metadata_target,
-    &log_target,     &node_files_target, &quorum_file_target, &groups_target};
+    &request_target,  &batch_target, &peer_target,       &controller_target,
+    &metadata_target, &log_target,   &node_files_target, &quorum_file_target,
+    &groups_target,   &sasl_target,  &http_target};
 
 }  // namespace paceline::fuzz

@@ -166,7 +166,18 @@ Seeds call_seeds() {
   };
   const std::string moves = move_to({{NodeId{1}}}) + move_to({{NodeId{2}, NodeId{3}}}) + bounce +
                             move_to(std::nullopt) + call_with(UnregisterBrokerRequest{NodeId{3}});
+  const AclFilter everything{AclResourceType::any, {}, AclPattern::any, {}, {}, AclOperation::any,
+                             AclPermission::any};
+  const Bytes salted = Bytes::copy_of(as_bytes(std::string(32, 's')));
+  const std::string access =
+      call_with(CreateAclsRequest{{{AclResourceType::topic, "ord", AclPattern::prefixed, "User:a",
+                                    "::1", AclOperation::read, AclPermission::allow}}}) +
+      call_with(DeleteAclsRequest{{everything}}) +
+      call_with(AlterUserScramCredentialsRequest{
+          .upsertions = {{"a", ScramMechanism::sha_256, 4096, salted, salted}}}) +
+      call_with(AlterClientQuotasRequest{{{{{"user", "a"}}, {{"producer_byte_rate", 1000}}}}});
   return {moves,
+          access,
           call_with(create),
           call_with(grow),
           call_with(remove),
