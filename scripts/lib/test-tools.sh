@@ -88,6 +88,7 @@ install_test_tools() (
   local tools=$PWD/build/tools java=tests/clients/java members=tests/clients/members
   mkdir -p "$tools"
   require_command kcat kcat
+  require_command openssl openssl
   require_command java default-jdk-headless
   require_command node nodejs
   require_command chromium chromium

@@ -12,8 +12,10 @@ from harness.wire import Struct
 from .barrier import await_metadata
 
 _FOR_THE_CONTROLLER = {
+    "AlterClientQuotas",
     "AlterConfigs",
     "AlterPartitionReassignments",
+    "AlterUserScramCredentials",
     "CreatePartitions",
     "CreateTopics",
     "DeleteTopics",

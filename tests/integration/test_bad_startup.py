@@ -6,19 +6,12 @@ import socket
 import pytest
 from harness.cluster import ONE_NODE, Cluster, Layout
 from harness.node import Node
+from harness.operating import complaint_of
 from harness.ports import HOST
-from harness.process import run
 from harness.sandbox import Sandbox
 from harness.topic import create_partition
 
 ONE_BROKER = Layout(brokers=(1,), controllers=(100,))
-
-
-def complaint_of(node: Node) -> str:
-    result = run(node.command)
-    complaints = [line for line in result.stderr.splitlines() if line.startswith("paceline: ")]
-    assert (result.returncode, len(complaints)) == (1, 1), result.stderr
-    return complaints[0]
 
 
 @pytest.fixture
@@ -44,20 +37,6 @@ def node(sandbox: Sandbox) -> Node:
 def test_a_bad_value_names_its_setting(node: Node, setting: str, value: str) -> None:
     node.configure({setting: value})
     assert setting in complaint_of(node)
-
-
-@pytest.mark.parametrize(
-    ("setting", "value"),
-    [
-        ("listener.security.protocol.map", "PLAINTEXT:SSL,CONTROLLER:PLAINTEXT"),
-        ("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer"),
-    ],
-)
-def test_a_request_for_security_that_is_missing_is_not_ignored(
-    node: Node, setting: str, value: str
-) -> None:
-    node.configure({setting: value})
-    assert re.search(f"{setting}|SSL", complaint_of(node))
 
 
 def test_an_override_without_a_value(node: Node) -> None:

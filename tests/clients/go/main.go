@@ -35,6 +35,8 @@ func main() {
 		t.stream(number(3), pause, flag.Arg(5), kgo.ProducerBatchMaxBytes(16384))
 	case "follow":
 		t.follow(number(3))
+	case "round-trip":
+		t.roundTrips(flag.Args()[3:])
 	case "describe":
 		t.describe()
 	case "load":

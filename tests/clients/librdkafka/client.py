@@ -1,15 +1,19 @@
 """The commands of tests/clients/README.md, on librdkafka."""
 
 import os
+import re
 import select
 import sys
 import time
+from pathlib import Path
 
 from confluent_kafka import (
+    Consumer,
     KafkaError,
     KafkaException,
     Message,
     Producer,
+    TopicPartition,
 )
 
 # When all its connections are down at once, librdkafka 2.16 drops the brokers that it knows and
@@ -87,6 +91,48 @@ def follow(bootstrap: str, topic: str) -> None:
     os.execvp("kcat", ["kcat", "-b", bootstrap, "-t", topic, *reading, *settings])
 
 
+def translated(file: str) -> dict[str, str]:
+    """A Java client's properties, under librdkafka's names."""
+    java = dict(line.split("=", 1) for line in Path(file).read_text().splitlines())
+    sources = {
+        "bootstrap.servers": "bootstrap.servers",
+        "security.protocol": "security.protocol",
+        "sasl.mechanism": "sasl.mechanism",
+        "ssl.ca.location": "ssl.truststore.location",
+        "ssl.key.location": "ssl.keystore.location",
+        "ssl.certificate.location": "ssl.keystore.location",
+    }
+    login = re.findall(r'(\w+)="(.*?)"', java.get("sasl.jaas.config", ""))
+    settings = {name: java[source] for name, source in sources.items() if source in java}
+    return settings | {f"sasl.{option}": value for option, value in login}
+
+
+def round_trip(bootstrap: str, topic: str, file: str) -> str:
+    settings = {"bootstrap.servers": bootstrap} | translated(file)
+    errors: list[KafkaError] = []
+    acked: list[Message] = []
+
+    def report(error: KafkaError | None, message: Message) -> None:
+        raise_on(error, message)
+        acked.append(message)
+
+    # Without idempotence, which would wait half a second for a producer id each time.
+    producer = Producer({**settings, "error_cb": errors.append})
+    producer.produce(topic, file, partition=0, on_delivery=report)
+    while not acked:
+        producer.poll(0.01)
+        # It only reports a refusal, and would try again for ever.
+        for error in errors:
+            if error.code() != KafkaError._ALL_BROKERS_DOWN:
+                return f"refused {error.str()}"
+    consumer = Consumer({**settings, "group.id": "unused", "enable.auto.commit": False})
+    consumer.list_topics(topic)
+    consumer.assign([TopicPartition(topic, 0, acked[0].offset())])
+    (message,) = consumer.consume(1)
+    consumer.close()
+    return f"read {text_of(message)}"
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["produce", bootstrap, topic, codec]:
@@ -97,5 +143,8 @@ if __name__ == "__main__":
             trickle(bootstrap, topic, int(partitions), int(pause_ms), suffix)
         case ["follow", bootstrap, topic, _]:
             follow(bootstrap, topic)
+        case ["round-trip", bootstrap, topic, *files]:
+            for file in files:
+                print(round_trip(bootstrap, topic, file))
         case _:
-            sys.exit("usage: client.py produce|stream|trickle|follow BOOTSTRAP TOPIC ARGUMENT...")
+            sys.exit("usage: client.py COMMAND BOOTSTRAP TOPIC ARGUMENT...")

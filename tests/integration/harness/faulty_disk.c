@@ -1,4 +1,4 @@
-// Preloaded into a node, this makes its writes or syncs hang or fail. faulty_disk.py switches a
+// Preloaded into a node, this makes its reads, writes or syncs go wrong. faulty_disk.py switches a
 // fault on with a symbolic link in $DISK_FAULTS, which points at the directory that it affects.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -32,6 +32,12 @@ ssize_t pwritev(int descriptor, const struct iovec* vectors, int count, off_t po
   if (!gets_through("stall-writes", "fail-writes", descriptor)) return -1;
   __typeof__(pwritev)* real = dlsym(RTLD_NEXT, "pwritev");
   return real(descriptor, vectors, count, position);
+}
+
+ssize_t pread(int descriptor, void* buffer, size_t length, off_t position) {
+  while (applies("stall-reads", descriptor)) usleep(5000);
+  __typeof__(pread)* real = dlsym(RTLD_NEXT, "pread");
+  return real(descriptor, buffer, length, position);
 }
 
 int fdatasync(int descriptor) {

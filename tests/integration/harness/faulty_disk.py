@@ -1,4 +1,4 @@
-"""Makes one node's writes or syncs hang or fail, through the library in faulty_disk.c."""
+"""Makes one node's reads, writes or syncs go wrong, through the library in faulty_disk.c."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Literal
 from .node import Node
 from .process import output_of
 
-Fault = Literal["stall-writes", "stall-syncs", "fail-writes", "fail-syncs"]
+Fault = Literal["stall-reads", "stall-writes", "stall-syncs", "fail-writes", "fail-syncs"]
 
 
 class FaultyDisk:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .connection import Connection
+from .connection import Connection, Login
 from .paths import PACELINE
 from .ports import HOST
 from .process import Command, Process
@@ -35,6 +35,7 @@ class Node:
         self.properties_file = self.data_dir.with_suffix(".properties")
         self.command: Command = [PACELINE, "serve", self.properties_file]
         self.patience = PATIENCE_SECONDS
+        self.login: Login | None = None  # For `connect` and `call`, on a listener with SASL PLAIN.
         self.is_frozen = False
         self.settings: dict[str, str | int | Path] = {}
         self._sandbox = sandbox
@@ -75,8 +76,10 @@ class Node:
         self.process.send(signal.SIGCONT)
         self.is_frozen = False
 
-    def connect(self) -> Connection:
-        return Connection(self.port, self.patience, self.host)
+    def connect(self, login: Login | None = None, source: str = "") -> Connection:
+        connection = Connection(self.port, self.patience, self.host, source)
+        login = login or self.login
+        return connection.log_in(*login) if login else connection
 
     def call(self, api: str, version: int | None = None, /, **fields: Any) -> Struct:
         with self.connect() as connection:

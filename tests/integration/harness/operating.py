@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from .cluster import Cluster
+from .node import Node
 from .paths import PACELINE
 from .process import Command, run
 
@@ -24,3 +25,11 @@ def operate(cluster: Cluster, line: str, status: int = 0) -> str:
 
 def ask(cluster: Cluster, line: str, status: int = 0) -> Any:
     return json.loads(operate(cluster, f"{line} --json", status))
+
+
+def complaint_of(node: Node) -> str:
+    """Why a node does not start, which it must say in one line."""
+    result = run(node.command)
+    complaints = [line for line in result.stderr.splitlines() if line.startswith("paceline: ")]
+    assert (result.returncode, len(complaints)) == (1, 1), result.stderr
+    return complaints[0]

@@ -34,10 +34,12 @@ def kafka_dump_log(segments: Sequence[Path], flags: str) -> str:
     return output_of([*program, "--files", ",".join(map(str, segments)), *flags.split()])
 
 
+ACLS = Tool([PACELINE, "acls"])
 TOPICS = Tool([PACELINE, "topics"])
 CONFIGS = Tool([PACELINE, "configs"])
 PRODUCE = Tool([PACELINE, "produce"])
 CONSUME = Tool([PACELINE, "consume"])
+KAFKA_ACLS = _kafka_tool("AclCommand")
 KAFKA_TOPICS = _kafka_tool("TopicCommand")
 KAFKA_CONFIGS = _kafka_tool("ConfigCommand")
 KAFKA_CONSOLE_PRODUCER = _kafka_tool("ConsoleProducer")

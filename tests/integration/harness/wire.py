@@ -3,6 +3,7 @@
 A field that the version lacks is skipped when encoding, and is no attribute after decoding.
 """
 
+import struct
 from collections.abc import Mapping
 from io import BytesIO
 from types import SimpleNamespace
@@ -17,7 +18,14 @@ Struct = SimpleNamespace
 NO_UUID = bytes(16)
 _INTEGER_SIZES = {"int8": 1, "int16": 2, "uint16": 2, "int32": 4, "int64": 8}
 _NAMED_DEFAULTS = {"null": None, "true": True, "false": False}
-_EMPTY_VALUES = {"bool": False, "uuid": NO_UUID, "string": "", "bytes": b"", "records": b""}
+_EMPTY_VALUES = {
+    "bool": False,
+    "float64": 0.0,
+    "uuid": NO_UUID,
+    "string": "",
+    "bytes": b"",
+    "records": b"",
+}
 _SEQUENCES = ("string", "bytes", "records", "[]")
 _ERRORS = {error.value: error for error in Error}
 
@@ -71,6 +79,8 @@ class _Encoder:
             return int(value).to_bytes(_INTEGER_SIZES[kind], signed=kind != "uint16")
         if kind == "bool":
             return bytes([value])
+        if kind == "float64":
+            return struct.pack(">d", value)
         if kind == "uuid":
             return bytes(value)
         if kind.startswith(_SEQUENCES):
@@ -121,6 +131,8 @@ class _Decoder:
             return int.from_bytes(self._take(_INTEGER_SIZES[kind]), signed=kind != "uint16")
         if kind == "bool":
             return self._take(1) != b"\0"
+        if kind == "float64":
+            return struct.unpack(">d", self._take(8))[0]
         if kind == "uuid":
             return self._take(16)
         if kind.startswith(_SEQUENCES):

@@ -46,11 +46,12 @@ TEST(NodeFile, AMistakeIsRefusedInWordsThatNameIt) {
   }
 }
 
-TEST(NodeFile, AskingForSecurityThatWeLackStopsTheStart) {
-  EXPECT_THAT(complaint_of(node_from("listeners=SSL://:1")), HasSubstr("only PLAINTEXT"));
+TEST(NodeFile, AskingForSecurityThatCannotBeHadStopsTheStart) {
+  EXPECT_THAT(complaint_of(node_from("listeners=SSL://:1")), HasSubstr("ssl.keystore.location"));
   EXPECT_THAT(complaint_of(node_from("listeners=A://:1\nlistener.security.protocol.map=A:SSL")),
-              HasSubstr("only PLAINTEXT"));
-  EXPECT_THAT(complaint_of(node_from("authorizer.class.name=Acl")), HasSubstr("authorization"));
+              HasSubstr("ssl.keystore.location"));
+  EXPECT_THAT(complaint_of(node_from("authorizer.class.name=Acl")),
+              HasSubstr("authorizer.class.name"));
   EXPECT_TRUE(node_from("security.inter.broker.protocol=PLAINTEXT"));
 }
 

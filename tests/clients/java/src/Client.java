@@ -2,9 +2,12 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -14,6 +17,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -33,6 +37,7 @@ public final class Client {
       case "produce" -> client.produce(args[3]);
       case "stream" -> client.stream(Integer.parseInt(args[3]));
       case "follow" -> client.follow(Integer.parseInt(args[3]));
+      case "round-trip" -> client.roundTrips(List.of(args).subList(3, args.length));
       case "describe" -> client.describe();
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
@@ -79,6 +84,45 @@ public final class Client {
           System.out.println(record.partition() + " " + record.offset() + " " + record.value());
         }
       }
+    }
+  }
+
+  private void roundTrips(List<String> files) throws Exception {
+    for (String file : files) {
+      try {
+        System.out.println("read " + roundTrip(file));
+      } catch (ExecutionException failure) {
+        if (!(failure.getCause() instanceof AuthenticationException)) {
+          throw failure;
+        }
+        var reasons = new StringBuilder("refused");
+        for (var cause = failure.getCause(); cause != null; cause = cause.getCause()) {
+          reasons.append(' ').append(cause);
+        }
+        System.out.println(reasons);
+      }
+    }
+  }
+
+  private String roundTrip(String file) throws Exception {
+    var settings = new Properties();
+    settings.put("bootstrap.servers", bootstrap);
+    try (var text = Files.newBufferedReader(Path.of(file))) {
+      settings.load(text);
+    }
+    long offset;
+    try (var producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      offset = producer.send(record(0, file)).get().offset();
+    }
+    // Closing waits for the fetch that is under way.
+    settings.put("fetch.max.wait.ms", "10");
+    var partition = new TopicPartition(topic, 0);
+    try (var consumer =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(List.of(partition));
+      consumer.seek(partition, offset);
+      return consumer.poll(Duration.ofSeconds(30)).iterator().next().value();
     }
   }
 

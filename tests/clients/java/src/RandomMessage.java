@@ -92,6 +92,7 @@ final class RandomMessage {
       case "uint16" -> Integer.valueOf((int) number() & 0xffff);
       case "int32" -> Integer.valueOf((int) number());
       case "int64" -> Long.valueOf(number());
+      case "float64" -> Double.valueOf(number() / 8.0);
       case "uuid" -> new Uuid(random.nextLong(), random.nextLong());
       case "string" -> text();
       case "bytes" -> bytes();
