@@ -98,6 +98,11 @@ def fill(cluster: Cluster) -> dict[str, Any]:
     commit_offsets(cluster)
     set_live(cluster, "", config={"log.retention.bytes": 10**12})
     set_live(cluster, "1", config={"log.segment.bytes": 10**8})
+    operate(cluster, "configs --alter --user alice --add-config SCRAM-SHA-512=[password=stored]")
+    operate(cluster, "configs --alter --user alice --add-config producer_byte_rate=1000000")
+    prefix = "--resource-pattern-type prefixed"
+    operate(cluster, f"acls --add --allow-principal User:alice --producer --topic ord {prefix}")
+    operate(cluster, "acls --add --deny-principal User:* --deny-host 10.0.0.1 --group '*'")
     operate(cluster, "cluster drain 1", NO)
     retry = write_a_batch_to_send_again(cluster, orders.partition(0))
     return {"seen": observe(cluster), "history": history(cluster), "retry": retry}

@@ -27,10 +27,14 @@ _TIMELESS = {
     "group.initial.rebalance.delay.ms": 0,
     "log.cleaner.backoff.ms": _NEVER,
 }
+_WITH_ACLS = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "super.users": "User:ANONYMOUS",
+}
 
 
 def timeless_node(sandbox: Sandbox) -> Cluster:
-    return Cluster(sandbox, ONE_NODE, _TIMELESS)
+    return Cluster(sandbox, ONE_NODE, {**_TIMELESS, **_WITH_ACLS})
 
 
 def unpack(archive: Path, sandbox: Sandbox) -> Cluster:
@@ -58,6 +62,8 @@ def observe(cluster: Cluster) -> dict[str, Any]:
         "cluster_settings": _own_settings(cluster, "", Resource.BROKER),
         "broker_settings": _own_settings(cluster, "1", Resource.BROKER),
         "drained": [broker["drained"] for broker in ask(cluster, "cluster status")["brokers"]],
+        "acls": ask(cluster, "acls --list")["acls"],
+        "users": ask(cluster, "configs --describe --entity-type users"),
         "groups": _groups(cluster),
         "topics": {
             topic.name: {
