@@ -13,6 +13,9 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these falsely inside std::string and std::optional once it has inlined them.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # libstdc++ 12's std::stable_sort calls a function that it also deprecates.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 # Headers take most of the time, so compiling a folder's files together is four times as fast. A name

@@ -33,7 +33,7 @@ AccessWorkload::AccessWorkload(Stage& stage, Cluster& cluster)
       intruder_(operator_.loop, {.connector = logging_in_as("node", "guess")}) {}
 
 bool AccessWorkload::has_only_current_door() const {
-  const Access& access = cluster_.metadata().access();
+  const auto& access = cluster_.metadata().access();
   return access.acl_count() == 1 &&
          access.find_acls(AclResourceType::topic, AclPattern::literal, door_name(door_)) != nullptr;
 }
@@ -48,7 +48,7 @@ void AccessWorkload::change_acls() {
       operator_.cluster.prefer_another_broker();
     });
   };
-  const Access& access = cluster_.metadata().access();
+  const auto& access = cluster_.metadata().access();
   DeleteAclsRequest closing;
   access.for_each_resource([&](const ResourceAcls& door) {
     if (door.name != door_name(door_))

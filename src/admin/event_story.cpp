@@ -42,9 +42,9 @@ std::string cite(ChangeCause cause, const Evidence& evidence) {
     facts.push_back("fetching, but not caught up for " + millis_in_words(evidence.behind_ms));
   if (!facts.empty() && evidence.records_behind >= 0)
     facts.push_back(counted(evidence.records_behind, "record") + " behind");
-  const std::string text = join(facts, ", ");
+  std::string text = join(facts, ", ");
   if (evidence.stalled_ms <= 0) return text;
-  const std::string stall = "its disk had stalled for " + millis_in_words(evidence.stalled_ms);
+  std::string stall = "its disk had stalled for " + millis_in_words(evidence.stalled_ms);
   if (cause == ChangeCause::broker_stalled) return stall;
   return text.empty() ? text : text + "; " + stall;
 }

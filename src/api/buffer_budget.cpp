@@ -52,7 +52,8 @@ void BufferBudget::Holder::release() {
 bool BufferBudget::can_lend() const { return lent_ < always_lendable || held_ + lent_ < limit_; }
 
 BufferBudget::Loan BufferBudget::make_loan(std::size_t wanted) {
-  const std::size_t free = limit_ - std::min(limit_, held_ + lent_);
+  // Large replies may fill only half, or consumers that read well would push each other out.
+  const std::size_t free = (limit_ / 2) - std::min(limit_ / 2, held_ + lent_);
   const std::size_t bytes = std::min(wanted, std::max(free / 2, smallest_loan));
   lent_ += std::max(bytes, smallest_loan);
   return {bytes, round_};

@@ -174,6 +174,12 @@ void Connection::on_drained() {
 
 void Connection::count_memory() {
   const std::size_t queued = channel_.queued_bytes();
+  // A client that is steadily reading a large reply is not stalled.
+  if (constexpr std::size_t stride = 256 * kib;
+      bytes_sent_ >= queued + sent_at_progress_ + stride) {
+    sent_at_progress_ = bytes_sent_ - queued;
+    buffers_.note_progress();
+  }
   std::erase_if(large_replies_,
                 [&](const LeavingReply& reply) { return reply.ends_at + queued <= bytes_sent_; });
   std::size_t leaving = 0;

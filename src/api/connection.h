@@ -87,6 +87,7 @@ class Connection final : private ChannelHandler {
   std::uint64_t first_sequence_ = 0;
   std::size_t held_in_slots_ = 0;  // Decoded requests, and replies that wait to be sent.
   std::uint64_t bytes_sent_ = 0;
+  std::uint64_t sent_at_progress_ = 0;
   std::vector<LeavingReply> large_replies_;
   bool is_evicted_ = false;
   bool closing_ = false;

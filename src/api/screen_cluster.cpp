@@ -110,8 +110,15 @@ Verdict<DescribeUserScramCredentialsRequest> screen(
 
 Verdict<InspectBrokerRequest> screen(const Guard& guard, InspectBrokerRequest& /*request*/,
                                      std::int16_t /*version*/) {
-  return require<InspectBrokerRequest>(guard, AclOperation::describe, AclResourceType::cluster,
-                                       cluster_resource);
+  auto verdict = require<InspectBrokerRequest>(guard, AclOperation::describe,
+                                               AclResourceType::cluster, cluster_resource);
+  verdict.amend = [guard](InspectBrokerResponse& response) {
+    for (GroupStatus& group : response.groups) {
+      if (!guard.could(AclOperation::describe, AclResourceType::group, group.id))
+        group.offsets.clear();
+    }
+  };
+  return verdict;
 }
 
 Verdict<SetDrainedRequest> screen(const Guard& guard, SetDrainedRequest& /*request*/,

@@ -89,7 +89,7 @@ Result<std::vector<AclOperation>> select_operations(const AclsOptions& options,
 }  // namespace
 
 Result<std::vector<AclFilter>> select_acls(const AclsOptions& options) {
-  const std::vector<AclFilter> resources = TRY(select_resources(options));
+  std::vector<AclFilter> resources = TRY(select_resources(options));
   if (options.list && resources.empty())
     return std::vector<AclFilter>{{.type = AclResourceType::any,
                                    .pattern = AclPattern::any,

@@ -142,13 +142,15 @@ Result<> check_strangers(NodeSettings& node, const ListenerSettings& listener) {
 // Ignoring these would let in, or keep in, somebody whom the file means to keep out.
 Result<> refuse_plug_ins(const Properties& given) {
   for (const auto& [name, value] : given) {
-    const bool is_plug_in = (name.ends_with("principal.builder.class") &&
-                             !value.ends_with(".DefaultKafkaPrincipalBuilder")) ||
-                            name.ends_with("callback.handler.class") ||
-                            name.ends_with("sasl.login.class") ||
-                            name.ends_with("ssl.engine.factory.class");
+    const bool is_plug_in =
+        (name.ends_with("principal.builder.class") &&
+         !value.ends_with(".DefaultKafkaPrincipalBuilder")) ||
+        name.ends_with("callback.handler.class") || name == "client.quota.callback.class" ||
+        name.ends_with("sasl.login.class") || name.ends_with("ssl.engine.factory.class");
     if (is_plug_in && !value.empty())
       return failure("{} is set, but Paceline has no plug-ins", printable(name));
+    if (name == "delegation.token.secret.key" && !value.empty())
+      return failure("{} is set, but Paceline has no delegation tokens", name);
     if (name.ends_with("connections.max.reauth.ms") && value != "0")
       return failure("{} is set, but Paceline has no re-authentication", printable(name));
   }
@@ -164,7 +166,7 @@ Result<ListenerSecurity> guess_way_to_brokers(const NodeSettings& node) {
           .value_or(ListenerSecurity{});
   if (!way.tls) way.tls = node.to_controllers.tls;
   if (!way.tls) {
-    TlsSettings tls = TRY(read_tls(node, listener, true));
+    TlsSettings tls = read_tls(node, listener, true).value_or(TlsSettings{});
     if (!tls.identity.empty() || !tls.trust.empty()) way.tls = std::move(tls);
   }
   if (!way.login) way.login = node.to_controllers.login;

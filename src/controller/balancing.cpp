@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include <ranges>
 #include "base/bytes.h"
 #include "base/ranges.h"
 
@@ -203,15 +204,15 @@ Balancer::Piece* Balancer::best_piece(Holder& from, const Holder& to) {
 
 bool Balancer::move_one(std::set<std::pair<NodeId, NodeId>>& fruitless, std::int64_t tolerance) {
   std::ranges::stable_sort(takers_, {}, &Holder::load);
-  for (auto from = takers_.rbegin(); from != takers_.rend(); ++from) {
+  for (Holder* from : takers_ | std::views::reverse) {
     for (Holder* to : takers_) {
-      if ((*from)->load - to->load <= tolerance) break;
-      if (fruitless.contains({(*from)->id, to->id})) continue;
-      if (Piece* piece = best_piece(**from, *to)) {
-        replace(*piece, *from, *to);
+      if (from->load - to->load <= tolerance) break;
+      if (fruitless.contains({from->id, to->id})) continue;
+      if (Piece* piece = best_piece(*from, *to)) {
+        replace(*piece, from, *to);
         return true;
       }
-      fruitless.insert({(*from)->id, to->id});
+      fruitless.insert({from->id, to->id});
     }
   }
   return false;

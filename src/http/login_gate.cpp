@@ -50,7 +50,7 @@ Result<Identity> LoginGate::identify(const HttpRequest& request, const Access& a
       !absl::Base64Unescape(header.substr(scheme.size()), &pair) || !pair.contains(':'))
     return failure("log in with the name and password of one of the cluster's users");
   const std::string user = pair.substr(0, pair.find(':'));
-  const Identity who{principal_of(user), request.caller.host};
+  Identity who{principal_of(user), request.caller.host};
   if (security_.keys_of(listener_).users.accepts(access, user,
                                                  std::string_view{pair}.substr(user.size() + 1)))
     return who;

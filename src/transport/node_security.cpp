@@ -25,8 +25,13 @@ Result<std::unique_ptr<NodeSecurity>> NodeSecurity::load(const NodeSettings& set
   }
   security->to_controllers_ =
       TRY(security->load_way_out("connections to controllers", settings.to_controllers, read_file));
-  security->to_brokers_ =
-      TRY(security->load_way_out("connections to brokers", settings.to_brokers, read_file));
+  auto to_brokers =
+      security->load_way_out("connections to brokers", settings.to_brokers, read_file);
+  // A plaintext controller's stores may be leftovers. If a broker does need them, its watch says
+  // so.
+  const bool is_a_guess = !settings.is_broker && !settings.to_controllers.tls;
+  if (!to_brokers && is_a_guess) to_brokers = WayOut{nullptr, settings.to_brokers.login};
+  security->to_brokers_ = TRY(std::move(to_brokers));
   for (const ListenerSettings& listener : settings.listeners)
     TRY(security->load_listener(listener, read_file));
   if (settings.http_listener) TRY(security->load_listener(*settings.http_listener, read_file));

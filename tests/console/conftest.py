@@ -1,5 +1,5 @@
 import shutil
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pytest
@@ -39,12 +39,3 @@ def open_tab(browser: Browser) -> Iterator[Callable[..., Tab]]:
     assert [problem for tab in tabs for problem in tab.problems] == []
     for sandbox in Sandbox.open:
         sandbox.check_health()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport() -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if report.failed:
-        for sandbox in Sandbox.open:
-            report.sections += sandbox.log_tails()
-    return report

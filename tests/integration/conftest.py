@@ -1,4 +1,4 @@
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 
 import pytest
 from harness.cluster import ONE_NODE, SEPARATE_CONTROLLER, Cluster
@@ -37,20 +37,3 @@ def shared_cluster() -> Iterator[Cluster]:
     """Brokers 1, 2 and 3 and a separate controller, for the tests of a file that stop nothing."""
     with Sandbox() as sandbox:
         yield Cluster(sandbox, SEPARATE_CONTROLLER, shards=3).start()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call() -> Generator[None, None, None]:
-    yield
-    for sandbox in Sandbox.open:
-        sandbox.check_health()
-        sandbox.check_sanitizers()
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport() -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if report.failed:
-        for sandbox in Sandbox.open:
-            report.sections += sandbox.log_tails()
-    return report

@@ -13,7 +13,7 @@ TEST(ClusterSurvey, IsOutdatedIfTheBrokersGoBeforeTheirNewerMetadataIsFetched) {
   // The source is consulted before the brokers are asked, and again once they have answered.
   Loop& loop = s.client().loop();
   std::optional<Callback<std::optional<Image>>> consulting;
-  StatusCollector collector(loop, [&](auto done) { consulting = std::move(done); });
+  StatusCollector collector(loop, {}, [&](auto done) { consulting = std::move(done); });
   const auto survey = [&](const std::function<void()>& after_answers) {
     std::optional<Result<ClusterStatus>> status;
     loop.post([&] { collector.collect({}, [&](auto found) { status = std::move(found); }); });

@@ -17,7 +17,8 @@ struct Balancing : testing::Test, ControlledCluster {
     const Uuid id{7, ++topics};
     MetadataDelta delta{.topics = {{id, name, partitions}}};
     for (std::int32_t index = 0; index < partitions; ++index) {
-      delta.partitions.push_back({{id, index}, Nodes(ring.begin(), ring.begin() + factor)});
+      delta.partitions.push_back(
+          {{id, index}, Nodes(ring.begin(), ring.begin() + static_cast<std::ptrdiff_t>(factor))});
       std::ranges::rotate(ring, ring.begin() + 1);
     }
     image.apply(delta, image.index());
