@@ -1,5 +1,6 @@
 """How ACLs match, what they hide, how they are managed, and what is logged."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -217,6 +218,15 @@ def test_lists_of_groups_and_offsets_leave_out_the_hidden(secured: Cluster) -> N
     set_acls(secured, Acl(Op.DESCRIBE, Kind.CLUSTER))
     listed = call_as(ALICE, secured[1], "ListGroups").groups
     assert {group.group_id for group in listed} >= {"ours", "theirs"}
+
+    def consumer_lag(login: Login) -> int:
+        status = caller_for(secured[1], login).attempt(
+            secured.sandbox.directory, "cluster status --json"
+        )
+        return int(json.loads(status.stdout)["consumer_lag"])
+
+    shown.partition(0).write("unread")
+    assert (consumer_lag(ALICE), consumer_lag(ADMIN) > 0) == (0, True)
 
 
 def test_a_pattern_is_given_only_the_topics_that_its_subscriber_may_see(secured: Cluster) -> None:

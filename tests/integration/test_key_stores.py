@@ -246,3 +246,9 @@ def test_bad_settings_stop_the_start_and_show_no_secret(sandbox: Sandbox, keys: 
         complaint = complaint_of(node)
         assert re.search(expected, complaint), complaint
         assert SECRET not in complaint and keys.key.splitlines()[1][:20] not in complaint
+
+
+def test_a_plaintext_controller_starts_despite_a_leftover_store(sandbox: Sandbox) -> None:
+    cluster = Cluster(sandbox, settings={"ssl.keystore.location": sandbox.directory / "gone.jks"})
+
+    assert cluster.start().active_controller().id == 100

@@ -184,6 +184,19 @@ def test_consumers_of_old_records_that_never_read(node_cluster: Cluster) -> None
         crowd.check_peak(BUDGET_MIB + 512)
 
 
+def test_a_hundred_consumers_that_catch_up_together_are_all_kept(node_cluster: Cluster) -> None:
+    orders = filled(node_cluster)
+    node_cluster.terminate(1)
+    node_cluster.start()
+    orders.await_state(leader=1)
+
+    with Crowd(node_cluster) as crowd:
+        crowd.add(100)
+        crowd.send(request("Fetch", 4, **orders.fetch_request(0, max_bytes=50 * MIB)))
+        crowd.await_answers()
+        assert EVICTION not in crowd.node.process.log()
+
+
 def test_reads_from_a_stalled_disk_do_not_keep_the_budget_from_others(sandbox: Sandbox) -> None:
     cluster = Cluster(sandbox, ONE_NODE, shards=1)
     disk = FaultyDisk(cluster[1])
