@@ -40,7 +40,7 @@ void StatusCollector::consult_source(Task done) {
   });
 }
 
-void StatusCollector::collect(Survey survey, Callback<Result<ClusterStatus>> done) {
+void StatusCollector::collect(ClusterSurvey survey, Callback<Result<ClusterStatus>> done) {
   const auto round = std::make_shared<Round>(std::move(survey), std::move(done));
   consult_source([this, round] {
     if (!image_) return round->done(failure("the cluster's metadata is not known yet"));

@@ -9,7 +9,7 @@
 
 namespace paceline {
 
-struct Survey {
+struct ClusterSurvey {
   InspectBrokerRequest question;
   std::optional<std::pair<std::string, std::int32_t>>
       partition;               // By name, to add to the question.
@@ -17,7 +17,7 @@ struct Survey {
   bool quorum = false;
   Duration patience = 2s;  // For each broker.
 
-  static Survey of_everything() {
+  static ClusterSurvey of_everything() {
     return {.question = {.all_replicas = true, .groups = true}, .quorum = true};
   }
 };
@@ -37,11 +37,11 @@ class StatusCollector {
   static InspectBrokerRequest request_for_image() { return {.image_after = MetadataIndex{0}}; }
 
   // Fails only if there is no metadata at all. Silent brokers are absent from the answers.
-  void collect(Survey survey, Callback<Result<ClusterStatus>> done);
+  void collect(ClusterSurvey survey, Callback<Result<ClusterStatus>> done);
 
  private:
   struct Round {
-    Survey survey;
+    ClusterSurvey survey;
     Callback<Result<ClusterStatus>> done;
     ClusterStatus status;
     std::set<NodeId> asked;

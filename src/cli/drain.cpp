@@ -19,7 +19,7 @@ std::vector<const PartitionRecord*> led_by(const Image& image, NodeId broker) {
 Result<int> run_command(EpollLoop& loop, const DrainOptions& options) {
   const NodeId broker{*options.broker};
   const auto session = TRY(OperatorSession::open(loop, options));
-  const Survey metadata_only{.patience = 500ms};
+  const ClusterSurvey metadata_only{.patience = 500ms};
   const Image before = TRY(session->current_survey(metadata_only)).image;
   if (before.find_broker(broker) == nullptr) return failure("broker {} is not registered", broker);
   auto kept = led_by(before, broker);

@@ -68,7 +68,7 @@ std::string tell_history(const Image& image, std::span<const HistoryEvent* const
 
 Result<> run_command(EpollLoop& loop, const ExplainOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
-  Survey survey{.question = {.epochs = true}, .patience = 1s};
+  ClusterSurvey survey{.question = {.epochs = true}, .patience = 1s};
   if (options.partition) survey.partition = {*options.topic, *options.partition};
   const ClusterStatus status = TRY(session->survey(survey));
   const Image& image = status.image;

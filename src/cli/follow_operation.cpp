@@ -58,7 +58,7 @@ Result<ClusterStatus> await_end(OperatorSession& session, Timestamp started_at,
                                 const ClusterStatus* known) {
   BlockingClient& client = session.client();
   OperationWatch watch(client);
-  Survey survey{.patience = 1s};
+  ClusterSurvey survey{.patience = 1s};
   if (known != nullptr && running_operation(known->image) != nullptr)
     watch.show(client.now(), known->image, *progress_of(*known));
   Duration rest{};

@@ -19,7 +19,7 @@ Result<std::unique_ptr<OperatorSession>> OperatorSession::open(EpollLoop& loop,
   return session;
 }
 
-Result<ClusterStatus> OperatorSession::survey(Survey survey) {
+Result<ClusterStatus> OperatorSession::survey(ClusterSurvey survey) {
   auto status = client_.wait_for<Result<ClusterStatus>>(
       [&](auto done) { collector_.collect(std::move(survey), done); });
   if (status && status->is_stale())
@@ -27,7 +27,7 @@ Result<ClusterStatus> OperatorSession::survey(Survey survey) {
   return status;
 }
 
-Result<ClusterStatus> OperatorSession::current_survey(Survey survey) {
+Result<ClusterStatus> OperatorSession::current_survey(ClusterSurvey survey) {
   ClusterStatus status = TRY(this->survey(std::move(survey)));
   TRY(check_current(status));
   return status;

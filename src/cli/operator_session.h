@@ -26,9 +26,9 @@ class OperatorSession {
   BlockingClient& client() { return client_; }
 
   // It fails if no broker answers, since an old image could mislead.
-  Result<ClusterStatus> survey(Survey survey);
+  Result<ClusterStatus> survey(ClusterSurvey survey);
   // For deciding: it also fails if the newest metadata could not be had.
-  Result<ClusterStatus> current_survey(Survey survey);
+  Result<ClusterStatus> current_survey(ClusterSurvey survey);
 
   // For the requests that may be sent twice. It outlasts a change of controller.
   template <typename Request>

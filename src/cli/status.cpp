@@ -81,7 +81,7 @@ std::string trouble_table(const Image& image, const std::vector<const PartitionR
 
 Result<> run_command(EpollLoop& loop, const StatusOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
-  const ClusterStatus status = TRY(session->survey(Survey::of_everything()));
+  const ClusterStatus status = TRY(session->survey(ClusterSurvey::of_everything()));
   const ClusterHealth health = health_of(status);
   const auto troubled = troubled_among(partitions_by_name(status.image));
   session->say(fmt::format("Cluster {} is {}: {}.\n{}Partitions: {}\n{}\n{}{}",

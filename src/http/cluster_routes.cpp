@@ -49,7 +49,7 @@ ClusterRoutes::ClusterRoutes(Loop& loop, StatusCollector& collector, Router& rou
     : collector_(collector),
       everything_(loop, 500ms,
                   [this](Callback<Result<ClusterStatus>> done) {
-                    Survey survey = Survey::of_everything();
+                    ClusterSurvey survey = ClusterSurvey::of_everything();
                     survey.patience = 1s;
                     collector_.collect(std::move(survey), std::move(done));
                   }),

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,20 @@ def test_docs_point_at_files_that_exist(page):
     links = [page.parent / link for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
     paths = [ROOT / p for p in re.findall(r"`((?:src|sim|tests|scripts|schemas)/[\w./-]*)`", text)]
     assert [str(path) for path in links + paths if not path.exists()] == []
+
+
+def test_no_two_types_share_a_name():
+    """The linker would give both the members of one, silently, if no file includes the two."""
+    files = [
+        *(source for layer in LAYERS for source in sources(layer)),
+        *(ROOT / "build/release/generated").glob("*/*.h"),
+    ]
+    private = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.M | re.S)
+    definition = re.compile(r"^(?:struct|class|enum class) (\w+)(?: final)?(?: :[^;{]*)? \{", re.M)
+    homes = defaultdict(list)
+    for file in files:
+        for name in definition.findall(private.sub("", file.read_text())):
+            homes[name].append(file.name)
+
+    assert homes["Image"] == ["image.h"]
+    assert {name: found for name, found in homes.items() if len(found) > 1} == {}
