@@ -64,7 +64,8 @@ void ApiServer::on_peer(const Hello& hello, std::unique_ptr<Socket> socket) {
     silent_peers_.try_emplace(
         id, context_.loop(), std::move(socket), reply, std::nullopt,
         PeerConnection::Handlers{nullptr, [this, id] { silent_peers_.erase(id); }});
-  } else if ((hello.purpose == PeerPurpose::replication || hello.purpose == PeerPurpose::repair) &&
+  } else if ((hello.purpose == PeerPurpose::replication || hello.purpose == PeerPurpose::repair ||
+              hello.purpose == PeerPurpose::transactions) &&
              std::cmp_less(static_cast<std::uint32_t>(hello.target_shard),
                            context_.shards.size())) {
     context_.on_shard(static_cast<std::size_t>(hello.target_shard),

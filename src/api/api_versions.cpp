@@ -49,6 +49,13 @@ ApiVersionsResponse list_versions(const ApiContext& context, const ApiVersionsRe
       response.apis.push_back({api.info.key, is_produce ? std::int16_t{0} : api.info.min_version,
                                api.info.max_version});
     }
+    constexpr std::string_view feature = "transaction.version";
+    const auto level = static_cast<std::int16_t>(context.settings.layers().number(feature));
+    // Version 3 cannot say that a feature may be off.
+    response.supported_features.push_back(
+        {std::string{feature}, static_cast<std::int16_t>(version < 4 ? 1 : 0), 2});
+    response.finalized_features_epoch = raw(context.image().index());
+    if (level > 0) response.finalized_features.push_back({std::string{feature}, level, level});
   }
   return response;
 }

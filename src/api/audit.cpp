@@ -165,4 +165,11 @@ std::optional<std::string> change_asked_by(const UnregisterBrokerRequest& reques
   return fmt::format("broker {}", request.broker);
 }
 
+std::optional<std::string> change_asked_by(const WriteTxnMarkersRequest& request) {
+  return listed(request.markers, [](const auto& marker) {
+    return fmt::format("producer {} in {}", marker.producer,
+                       listed_names(marker.topics).value_or("no topic"));
+  });
+}
+
 }  // namespace paceline

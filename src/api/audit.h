@@ -37,5 +37,6 @@ std::optional<std::string> change_asked_by(const OffsetDeleteRequest& request);
 std::optional<std::string> change_asked_by(const SetDrainedRequest& request);
 std::optional<std::string> change_asked_by(const StartOperationRequest& request);
 std::optional<std::string> change_asked_by(const UnregisterBrokerRequest& request);
+std::optional<std::string> change_asked_by(const WriteTxnMarkersRequest& request);
 
 }  // namespace paceline

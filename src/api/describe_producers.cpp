@@ -6,10 +6,37 @@
 
 namespace paceline {
 
+namespace {
+
+using DescribedProducer = DescribeProducersResponse::Topic::Partition::Producer;
+
+std::vector<DescribedProducer> describe_producers(const PartitionProducers& known) {
+  std::vector<DescribedProducer> described;
+  std::map<ProducerId, OpenTransaction> open = known.open;
+  for (const ProducerEntry& producer : known.producers) {
+    const RecentBatch& last = producer.batches.back();
+    described.push_back({producer.id, raw(producer.epoch),
+                         add_to_sequence(last.first_sequence, last.last_offset_delta),
+                         last.max_timestamp});
+    if (const auto transaction = open.extract(producer.id))
+      described.back().transaction_start = transaction.mapped().first;
+  }
+  // A group's offsets are written without a sequence.
+  for (const auto& [id, transaction] : open)
+    described.push_back({.id = id,
+                         .epoch = raw(transaction.epoch),
+                         .last_sequence = -1,
+                         .last_timestamp = transaction.began_at,
+                         .transaction_start = transaction.first});
+  return described;
+}
+
+}  // namespace
+
 void handle(ApiContext& context, const DescribeProducersRequest& request,
             const Exchange& exchange) {
   using Described = DescribeProducersResponse::Topic::Partition;
-  using Producers = std::expected<std::vector<ProducerEntry>, ErrorCode>;
+  using Producers = std::expected<PartitionProducers, ErrorCode>;
   DescribeProducersResponse response;
   Scatter<PartitionId, Producers> queries;
   // Each partition once, or a small request could ask for a huge reply.
@@ -39,12 +66,7 @@ void handle(ApiContext& context, const DescribeProducersRequest& request,
             result.error = producers.error();
             return;
           }
-          for (const ProducerEntry& producer : *producers) {
-            const RecentBatch& last = producer.batches.back();
-            result.producers.push_back(
-                {producer.id, raw(producer.epoch),
-                 add_to_sequence(last.first_sequence, last.last_offset_delta), last.max_timestamp});
-          }
+          result.producers = describe_producers(*producers);
         });
         exchange.reply(response);
       });

@@ -108,6 +108,7 @@ class PendingFetch {
             ReadQuery{{target->partition, partition.current_leader_epoch},
                       partition.offset,
                       max_bytes,
+                      request.isolation_level != 0,
                       follower_may_serve,
                       follower_may_serve
                           ? nearer_replica(context_.image(), target->partition, request.rack)
@@ -127,8 +128,10 @@ class PendingFetch {
     for (std::size_t i = 0; i < answers.size(); ++i) {
       ReadAnswer& answer = answers[i];
       const std::size_t size = answer.records.size();
-      if (total > 0 && (total + size > limit || size > queries_[i].second.max_bytes))
+      if (total > 0 && (total + size > limit || size > queries_[i].second.max_bytes)) {
         answer.records = {};
+        answer.aborted.clear();
+      }
       total += answer.records.size();
       has_error_ |= answer.error != ErrorCode::none;
       more_is_ready |= answer.stopped_early || answer.nearer_replica;
@@ -181,7 +184,10 @@ class PendingFetch {
     fill_in(response_, answers, [&](FetchedPartition& result, ReadAnswer& answer) {
       const PartitionId partition = (query++)->second.to.partition;
       result.error = answer.error;
-      result.high_watermark = result.last_stable = answer.high_watermark;
+      result.high_watermark = answer.high_watermark;
+      result.last_stable = answer.stable_end;
+      for (const AbortedTransaction& aborted : answer.aborted)
+        result.aborted->push_back({aborted.producer, aborted.first});
       result.log_start = answer.log_start;
       result.preferred_replica = answer.nearer_replica;
       result.records = std::move(answer.records);

@@ -81,7 +81,9 @@ void FetchSession::finish(FetchResponse& response, bool only_news) {
       const bool has_records = result.records && !result.records->empty();
       const bool is_news =
           has_records || result.error != ErrorCode::none || result.preferred_replica ||
-          result.high_watermark != entry.high_watermark || result.log_start != entry.log_start;
+          result.high_watermark != entry.high_watermark ||
+          result.last_stable != entry.last_stable || result.log_start != entry.log_start;
+      entry.last_stable = result.last_stable;
       entry.high_watermark = result.high_watermark;
       entry.log_start = result.log_start;
       if (has_records) entry.place = next_place_++;

@@ -42,6 +42,7 @@ class FetchSession {
     FetchRequest::Topic::Partition wanted;
     std::uint64_t place = 0;
     std::optional<Offset> high_watermark;
+    std::optional<Offset> last_stable;
     std::optional<Offset> log_start;
   };
   bool add(const std::vector<FetchRequest::Topic>& topics);

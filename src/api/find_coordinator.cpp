@@ -4,26 +4,30 @@
 #include "api/cluster_view.h"
 #include "api/group_call.h"
 #include "api/handlers.h"
-#include "protocol/create_topics.h"
+#include "api/internal_topic.h"
+#include "api/transaction_call.h"
 #include "protocol/internal_topics.h"
 
 namespace paceline {
 namespace {
 
-// If time runs out, the client asks again.
-constexpr Duration offsets_topic_creation_timeout = 4s;
-
 Refusable<BrokerAddress> find_coordinator(const ApiContext& context, CoordinatorType type,
                                           const std::string& key, const std::string& listener) {
-  if (type != CoordinatorType::group)
-    return refuse(ErrorCode::invalid_request, "Transactions and share groups are not supported.");
+  const bool is_group = type == CoordinatorType::group;
+  if (!is_group && type != CoordinatorType::transaction)
+    return refuse(ErrorCode::invalid_request, "Share groups are not supported.");
+  if (!is_group && key.empty())
+    return refuse(ErrorCode::invalid_request, "The transactional id is empty.");
   const Image& image = context.image();
-  const auto target = route_of_group(context, key);
+  const auto target = is_group ? route_of_group(context, key) : route_of_transaction(context, key);
+  if (const Result<> ready = is_group || target ? Result<>{} : check_ready_for_transactions(image);
+      !ready)
+    return refuse(ErrorCode::invalid_request, "{}", ready.error().message);
   const auto leader = target ? image.find_partition(target->partition)->leader : std::nullopt;
   const auto address = leader ? address_of(*image.find_broker(*leader), listener) : std::nullopt;
   if (address) return *address;
-  return refuse(ErrorCode::coordinator_not_available, "The group's partition of {} has no leader.",
-                offsets_topic);
+  return refuse(ErrorCode::coordinator_not_available, "The {}'s partition of {} has no leader.",
+                is_group ? "group" : "transaction", is_group ? offsets_topic : transactions_topic);
 }
 
 FindCoordinatorResponse locate_coordinators(const ApiContext& context,
@@ -49,13 +53,13 @@ void handle(ApiContext& context, const FindCoordinatorRequest& request, const Ex
   Task reply = [&context, request, exchange] {
     exchange.reply(locate_coordinators(context, request, exchange.listener()));
   };
-  if (request.type != CoordinatorType::group ||
-      context.image().find_topic(offsets_topic) != nullptr || !context.shard().has_controller())
-    return exchange.hold(std::make_shared<AfterFailover>(context, std::move(reply)));
-  context.controller.call(context.loop(),
-                          CreateTopicsRequest{.topics = {{std::string{offsets_topic}}}},
-                          offsets_topic_creation_timeout,
-                          [reply = std::move(reply)](const auto& /*created*/) mutable { reply(); });
+  const Image& image = context.image();
+  if (request.type == CoordinatorType::group && image.find_topic(offsets_topic) == nullptr)
+    return create_internal_topic(context, offsets_topic, std::move(reply));
+  if (request.type == CoordinatorType::transaction && find_transactions_topic(image) == nullptr &&
+      check_ready_for_transactions(image))
+    return create_internal_topic(context, transactions_topic, std::move(reply));
+  exchange.hold(std::make_shared<AfterFailover>(context, std::move(reply)));
 }
 
 }  // namespace paceline

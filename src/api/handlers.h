@@ -7,6 +7,8 @@
 
 namespace paceline {
 
+struct AddOffsetsToTxnRequest;
+struct AddPartitionsToTxnRequest;
 struct AlterConfigsRequest;
 struct AlterPartitionReassignmentsRequest;
 struct ApiVersionsRequest;
@@ -24,7 +26,9 @@ struct DescribeLogDirsRequest;
 struct DescribeProducersRequest;
 struct DescribeQuorumRequest;
 struct DescribeTopicPartitionsRequest;
+struct DescribeTransactionsRequest;
 struct ElectLeadersRequest;
+struct EndTxnRequest;
 struct FetchRequest;
 struct FindCoordinatorRequest;
 struct HeartbeatRequest;
@@ -36,6 +40,7 @@ struct ListConfigResourcesRequest;
 struct ListGroupsRequest;
 struct ListOffsetsRequest;
 struct ListPartitionReassignmentsRequest;
+struct ListTransactionsRequest;
 struct MetadataRequest;
 struct OffsetCommitRequest;
 struct OffsetDeleteRequest;
@@ -43,8 +48,13 @@ struct OffsetFetchRequest;
 struct OffsetForLeaderEpochRequest;
 struct ProduceRequest;
 struct SyncGroupRequest;
+struct TxnOffsetCommitRequest;
 struct UnregisterBrokerRequest;
+struct WriteTxnMarkersRequest;
 
+void handle(ApiContext& context, const AddOffsetsToTxnRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const AddPartitionsToTxnRequest& request,
+            const Exchange& exchange);
 void handle(ApiContext& context, const AlterConfigsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const AlterPartitionReassignmentsRequest& request,
             const Exchange& exchange);
@@ -66,7 +76,10 @@ void handle(ApiContext& context, const DescribeProducersRequest& request, const 
 void handle(ApiContext& context, const DescribeQuorumRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const DescribeTopicPartitionsRequest& request,
             const Exchange& exchange);
+void handle(ApiContext& context, const DescribeTransactionsRequest& request,
+            const Exchange& exchange);
 void handle(ApiContext& context, const ElectLeadersRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const EndTxnRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const FetchRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const FindCoordinatorRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const HeartbeatRequest& request, const Exchange& exchange);
@@ -81,6 +94,7 @@ void handle(ApiContext& context, const ListGroupsRequest& request, const Exchang
 void handle(ApiContext& context, const ListOffsetsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const ListPartitionReassignmentsRequest& request,
             const Exchange& exchange);
+void handle(ApiContext& context, const ListTransactionsRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const MetadataRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const OffsetCommitRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const OffsetDeleteRequest& request, const Exchange& exchange);
@@ -89,7 +103,9 @@ void handle(ApiContext& context, const OffsetForLeaderEpochRequest& request,
             const Exchange& exchange);
 void handle(ApiContext& context, const ProduceRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const SyncGroupRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const TxnOffsetCommitRequest& request, const Exchange& exchange);
 void handle(ApiContext& context, const UnregisterBrokerRequest& request, const Exchange& exchange);
+void handle(ApiContext& context, const WriteTxnMarkersRequest& request, const Exchange& exchange);
 
 // These are in sasl.cpp, acls.cpp, users.cpp and client_quotas.cpp.
 struct AlterClientQuotasRequest;

@@ -14,6 +14,8 @@ InspectBrokerResponse merge_inspections(std::vector<InspectBrokerResponse> parts
     std::ranges::move(part.replicas, std::back_inserter(whole.replicas));
     std::ranges::move(part.groups, std::back_inserter(whole.groups));
     std::ranges::move(part.weak_writes, std::back_inserter(whole.weak_writes));
+    std::ranges::move(part.transactions, std::back_inserter(whole.transactions));
+    whole.lacks_transactions |= part.lacks_transactions;
   }
   return whole;
 }
@@ -41,6 +43,7 @@ void handle(ApiContext& context, const InspectBrokerRequest& request, const Exch
   const auto inspect = [request](Shard& shard, Callback<InspectBrokerResponse> done) {
     InspectBrokerResponse part = shard.inspector().inspect(request);
     if (request.groups) part.groups = shard.coordinators().inspect();
+    shard.transaction_coordinators().inspect(request, part);
     if (request.all_replicas) shard.weak_writes().list(part.weak_writes);
     done(std::move(part));
   };

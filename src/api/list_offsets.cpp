@@ -56,7 +56,8 @@ void handle(ApiContext& context, const ListOffsetsRequest& request, const Exchan
       } else {
         queries.add(target->shard, {{target->partition, partition.current_leader_epoch},
                                     *kind,
-                                    Timestamp{partition.timestamp}});
+                                    Timestamp{partition.timestamp},
+                                    request.isolation_level != 0});
       }
     }
   }

@@ -32,8 +32,8 @@ CreateTopicsRequest topics_to_create(const ApiContext& context, const MetadataRe
   for (const auto& wanted : *request.topics) {
     const std::string name = wanted.name.value_or("");
     if (!asks_by_id(wanted) && context.image().find_topic(name) == nullptr &&
-        check_topic_name(name) && names.size() < most_topics_created_at_once &&
-        names.insert(name).second) {
+        check_topic_name(name) && name != transactions_topic &&
+        names.size() < most_topics_created_at_once && names.insert(name).second) {
       creation.topics.push_back({name});
     }
   }

@@ -9,11 +9,11 @@ namespace {
 using FetchedTopics = std::vector<FetchedOffsets>;
 
 void fetch_offsets(const ApiContext& context, const OffsetFetchRequest::Group& wanted,
-                   Answer<FetchedTopics> done) {
+                   bool require_stable, Answer<FetchedTopics> done) {
   ask_group<FetchedTopics>(
       context, wanted.id,
-      [wanted](GroupTable& table, Answer<FetchedTopics> answer) {
-        table.fetch(wanted, std::move(answer));
+      [wanted, require_stable](GroupTable& table, Answer<FetchedTopics> answer) {
+        table.fetch(wanted, std::move(answer), require_stable);
       },
       std::move(done));
 }
@@ -31,11 +31,10 @@ FetchedTopics refused_partitions(const std::vector<WantedOffsets>& wanted, Error
 
 }  // namespace
 
-// Every answer waits until what it shows is committed, so `require_stable` asks for nothing more.
 void handle(ApiContext& context, const OffsetFetchRequest& request, const Exchange& exchange) {
   if (exchange.version() < 8) {
     return fetch_offsets(
-        context, {.id = request.group, .topics = request.topics},
+        context, {.id = request.group, .topics = request.topics}, request.require_stable,
         [exchange, wanted = request.topics](Refusable<FetchedTopics> outcome) {
           OffsetFetchResponse response{.error = outcome ? ErrorCode::none : outcome.error().code};
           if (outcome) response.topics = std::move(*outcome);
@@ -52,7 +51,7 @@ void handle(ApiContext& context, const OffsetFetchRequest& request, const Exchan
   }
   reply_for_each_group<OffsetFetchResponse>(
       exchange, ids, [&](const std::string& id, Callback<OffsetFetchResponse::Group> done) {
-        fetch_offsets(context, *by_id.at(id),
+        fetch_offsets(context, *by_id.at(id), request.require_stable,
                       [done = std::move(done)](Refusable<FetchedTopics> outcome) mutable {
                         if (!outcome) return done({.error = outcome.error().code});
                         done({.topics = std::move(*outcome)});

@@ -12,6 +12,8 @@ namespace {
 using ProducedPartition = ProduceResponse::Topic::Partition;
 
 constexpr std::int16_t first_produce_with_ids = 13;
+constexpr std::int16_t first_produce_with_abortable = 11;
+constexpr std::int16_t first_produce_that_adds = 12;
 
 struct Write {
   PartitionId partition;
@@ -19,18 +21,30 @@ struct Write {
 };
 
 Refusable<Append> prepare(const ProduceRequest& request,
-                          const ProduceRequest::Topic::Partition& partition, std::int16_t version) {
+                          const ProduceRequest::Topic::Partition& partition, std::int16_t version,
+                          bool may_use_id) {
   const Acks acks{request.acks};
   if (acks != Acks::all && acks != Acks::none && acks != Acks::leader) {
     return refuse(ErrorCode::invalid_required_acks, "acks must be 0, 1 or -1, not {}.",
                   request.acks);
   }
   const Bytes records = partition.records ? partition.records->flatten() : Bytes{};
-  return Append{TRY(extract_produced_batch(records, version)), acks,
+  Append append{TRY(extract_produced_batch(records, version)), acks,
                 from_millis(request.timeout_ms)};
+  const BatchHeader& header = append.batch.header;
+  // A marker is refused later, with the other batches that no client may write.
+  if (!header.is_transactional() || header.is_marker() || !header.is_idempotent()) return append;
+  if (!may_use_id)
+    return std::unexpected(
+        Refusal{ErrorCode::transactional_id_authorization_failed,
+                "A transactional batch needs a transactional id that its producer may write to."});
+  append.transaction = {*request.transactional_id,
+                        {header.producer, header.producer_epoch},
+                        version >= first_produce_that_adds};
+  return append;
 }
 
-void describe(const AppendResult& outcome, ProducedPartition& result) {
+void describe(const AppendResult& outcome, ProducedPartition& result, std::int16_t version) {
   if (outcome) {
     result.base_offset = outcome->base_offset;
     result.log_append_time = outcome->log_append_time;
@@ -38,6 +52,11 @@ void describe(const AppendResult& outcome, ProducedPartition& result) {
     return;
   }
   result.error = outcome.error().code;
+  // Every producer retries this one.
+  if (result.error == ErrorCode::coordinator_not_available)
+    result.error = ErrorCode::not_enough_replicas;
+  if (result.error == ErrorCode::transaction_abortable && version < first_produce_with_abortable)
+    result.error = ErrorCode::invalid_txn_state;
   if (!outcome.error().message.empty()) result.message = outcome.error().message;
   for (const std::int32_t index : outcome.error().bad_records)
     result.record_errors.push_back({index, result.message});
@@ -76,6 +95,11 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
   Scatter<Write, AppendResult> writes;
   absl::InlinedVector<PartitionId, 4> targets;
   std::size_t bytes = 0;
+  const bool may_use_id =
+      request.transactional_id &&
+      (!context.security.authorizer().is_on ||
+       Guard(context, exchange.identity(), "Produce")
+           .may(AclOperation::write, AclResourceType::transactional_id, *request.transactional_id));
   for (const auto& wanted : request.topics) {
     const Topic* topic =
         by_id ? context.image().find_topic(wanted.id) : context.image().find_topic(wanted.name);
@@ -101,7 +125,7 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
       } else if (is_internal_topic(topic->name)) {
         set_refusal(result, {ErrorCode::invalid_topic_exception,
                              "Only brokers may write to an internal topic."});
-      } else if (auto append = prepare(request, partition, exchange.version())) {
+      } else if (auto append = prepare(request, partition, exchange.version(), may_use_id)) {
         writes.add(target->shard, {target->partition, std::move(*append)});
         targets.push_back(target->partition);
       } else {
@@ -120,7 +144,7 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
        response = std::move(response)](std::vector<AppendResult> outcomes) mutable {
         const PartitionId* target = targets.data();
         fill_in(response, outcomes, [&](ProducedPartition& result, const AppendResult& outcome) {
-          describe(outcome, result);
+          describe(outcome, result, exchange.version());
           if (result.error == ErrorCode::not_leader_or_follower) {
             result.current_leader = hint_leader(context.image(), *target, exchange.listener(),
                                                 response.leader_addresses);

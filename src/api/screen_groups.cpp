@@ -15,26 +15,43 @@ Verdict<Request> sift_groups(const Guard& guard, Request& request, AclOperation 
                        });
 }
 
-// For OffsetCommit and OffsetFetch, which name topics by id from version 10. An id that is unknown
-// here is refused, since the coordinator's shard may know it already.
+constexpr std::int16_t first_offsets_by_id = 10;
+
+// An id that is unknown here is refused, since the coordinator's shard may know it already.
 template <typename Wanted>
 std::optional<Refusal> objection_to_topic(const Guard& guard, AclOperation operation,
-                                          const Wanted& wanted, std::int16_t version,
-                                          bool is_named = true) {
-  const Topic* topic = version >= 10 ? guard.image().find_topic(wanted.id) : nullptr;
-  if (version >= 10 && topic == nullptr) return Refusal{ErrorCode::unknown_topic_id};
+                                          const Wanted& wanted, bool by_id, bool is_named = true) {
+  const Topic* topic = by_id ? guard.image().find_topic(wanted.id) : nullptr;
+  if (by_id && topic == nullptr) return Refusal{ErrorCode::unknown_topic_id};
   const std::string& name = topic != nullptr ? topic->name : wanted.name;
   const bool is_allowed = is_named ? guard.may(operation, AclResourceType::topic, name)
                                    : guard.could(operation, AclResourceType::topic, name);
   return is_allowed ? std::nullopt : std::optional{denial(AclResourceType::topic)};
 }
 
+template <typename Request>
+Verdict<Request> sift_commit(const Guard& guard, Request& request, bool by_id,
+                             std::optional<Refusal> objection_to_all) {
+  using Result = typename Request::Response::Topic;
+  if (!objection_to_all && !guard.may(AclOperation::read, AclResourceType::group, request.group))
+    objection_to_all = denial(AclResourceType::group);
+  auto verdict = sift<Request>(
+      request.topics, &Request::Response::topics, [&](const auto& wanted) -> std::optional<Result> {
+        const auto objection = objection_to_all
+                                   ? objection_to_all
+                                   : objection_to_topic(guard, AclOperation::read, wanted, by_id);
+        return objection ? std::optional{denied_partitions<Result>(wanted, *objection)}
+                         : std::nullopt;
+      });
+  return refused_if_emptied(request.topics, std::move(verdict));
+}
+
 void hide_offsets(const Guard& guard, std::vector<FetchedOffsets>& topics, bool is_named,
                   std::int16_t version) {
   std::vector<FetchedOffsets> shown;
   for (FetchedOffsets& topic : topics) {
-    const auto objection =
-        objection_to_topic(guard, AclOperation::describe, topic, version, is_named);
+    const auto objection = objection_to_topic(guard, AclOperation::describe, topic,
+                                              version >= first_offsets_by_id, is_named);
     if (!objection || is_named)
       shown.push_back(objection ? denied_partitions<FetchedOffsets>(topic, *objection)
                                 : std::move(topic));
@@ -159,18 +176,15 @@ Verdict<ListGroupsRequest> screen(const Guard& guard, ListGroupsRequest& /*reque
 
 Verdict<OffsetCommitRequest> screen(const Guard& guard, OffsetCommitRequest& request,
                                     std::int16_t version) {
-  using Result = OffsetCommitResponse::Topic;
-  const bool may_use_group = guard.may(AclOperation::read, AclResourceType::group, request.group);
-  auto verdict = sift<OffsetCommitRequest>(
-      request.topics, &OffsetCommitResponse::topics,
-      [&](const auto& wanted) -> std::optional<Result> {
-        const auto objection = may_use_group
-                                   ? objection_to_topic(guard, AclOperation::read, wanted, version)
-                                   : denial(AclResourceType::group);
-        return objection ? std::optional{denied_partitions<Result>(wanted, *objection)}
-                         : std::nullopt;
-      });
-  return refused_if_emptied(request.topics, std::move(verdict));
+  return sift_commit(guard, request, version >= first_offsets_by_id, std::nullopt);
+}
+
+Verdict<TxnOffsetCommitRequest> screen(const Guard& guard, TxnOffsetCommitRequest& request,
+                                       std::int16_t version) {
+  constexpr AclResourceType type = AclResourceType::transactional_id;
+  const bool may_use_id = guard.may(AclOperation::write, type, request.transactional_id);
+  return sift_commit(guard, request, version >= 6,
+                     may_use_id ? std::nullopt : std::optional{denial(type)});
 }
 
 Verdict<OffsetDeleteRequest> screen(const Guard& guard, OffsetDeleteRequest& request,

@@ -140,6 +140,15 @@ PACELINE_SCREEN(OffsetCommit);
 PACELINE_SCREEN(OffsetDelete);
 PACELINE_SCREEN(OffsetFetch);
 PACELINE_SCREEN(SyncGroup);
+PACELINE_SCREEN(TxnOffsetCommit);
+
+// In screen_transactions.cpp.
+PACELINE_SCREEN(AddOffsetsToTxn);
+PACELINE_SCREEN(AddPartitionsToTxn);
+PACELINE_SCREEN(DescribeTransactions);
+PACELINE_SCREEN(EndTxn);
+PACELINE_SCREEN(ListTransactions);
+PACELINE_SCREEN(WriteTxnMarkers);
 
 // In screen_cluster.cpp.
 PACELINE_SCREEN(AlterClientQuotas);

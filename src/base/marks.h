@@ -53,6 +53,18 @@
   MARK(static_member_replaced)                 \
   MARK(member_waited_for_revocation)           \
   MARK(commit_fenced)                          \
+  MARK(transaction_timed_out)                  \
+  MARK(transaction_fenced_by_successor)        \
+  MARK(transaction_finished_after_failover)    \
+  MARK(transactional_id_expired)               \
+  MARK(end_of_transaction_retried)             \
+  MARK(write_outside_transaction_refused)      \
+  MARK(enlistment_overtaken_by_marker)         \
+  MARK(stale_marker_refused)                   \
+  MARK(transaction_reopened_by_truncation)     \
+  MARK(transactions_read_again)                \
+  MARK(aborted_records_compacted)              \
+  MARK(marker_purged)                          \
   MARK(segments_compacted)                     \
   MARK(tombstone_purged)                       \
   MARK(swap_finished_by_recovery)              \

@@ -1,6 +1,7 @@
 #include "client/consumer.h"
 
 #include "base/ranges.h"
+#include "client/abort_filter.h"
 
 namespace paceline {
 namespace {
@@ -79,8 +80,9 @@ void Consumer::advance() {
 }
 
 void Consumer::list_offsets(const Endpoint& leader, const std::vector<Ready>& partitions) {
-  ListOffsetsRequest request{.timeout_ms =
-                                 static_cast<std::int32_t>(to_millis(options_.request_timeout))};
+  ListOffsetsRequest request{
+      .isolation_level = static_cast<std::int8_t>(options_.read_committed),
+      .timeout_ms = static_cast<std::int32_t>(to_millis(options_.request_timeout))};
   request.topics.push_back({.name = routes_.topic()});
   for (const auto& [partition, epoch] : partitions) {
     request.topics.back().partitions.push_back(
@@ -99,7 +101,8 @@ void Consumer::fetch(const Endpoint& leader, std::vector<Ready> partitions) {
 
   FetchRequest request{.max_wait_ms = static_cast<std::int32_t>(to_millis(options_.max_wait)),
                        .min_bytes = 1,
-                       .max_bytes = options_.max_bytes};
+                       .max_bytes = options_.max_bytes,
+                       .isolation_level = static_cast<std::int8_t>(options_.read_committed)};
   request.topics.push_back({.name = routes_.topic(), .id = routes_.topic_id()});
   for (const auto& [partition, epoch] : partitions) {
     request.topics.back().partitions.push_back(
@@ -164,14 +167,15 @@ void Consumer::accept(const FetchResponse::Topic::Partition& answer) {
     if (rest.size() < BatchHeader::encoded_size || BatchHeader::parse(rest.view())) return;
     return abandon(answer.index, {ErrorCode::corrupt_message, "a batch has a malformed header"});
   }
+  AbortFilter filter(answer);
   while (const auto batch = Batch::first_in(rest)) {
-    if (!deliver(answer.index, *batch)) return;
+    if (!deliver(answer.index, *batch, filter.drops(*batch))) return;
     rest = rest.from(batch->bytes.size());
   }
 }
 
 // False if the partition has been moved or abandoned, or the consumer destroyed.
-bool Consumer::deliver(std::int32_t partition, const Batch& batch) {
+bool Consumer::deliver(std::int32_t partition, const Batch& batch, bool is_aborted) {
   const BatchHeader& header = batch.header;
   const auto corrupt = [&](std::string_view fault) {
     abandon(partition, {ErrorCode::corrupt_message,
@@ -187,7 +191,7 @@ bool Consumer::deliver(std::int32_t partition, const Batch& batch) {
   const std::uint64_t assignment = cursor->assignment;
   while (const auto record = records->next()) {
     const Offset offset = header.base_offset + record->offset_delta;
-    if (offset < std::get<Offset>(cursor->position) || header.has(BatchHeader::control_bit)) {
+    if (offset < std::get<Offset>(cursor->position) || header.is_marker() || is_aborted) {
       continue;
     }
     cursor->position = successor(offset);

@@ -15,6 +15,7 @@ struct ConsumerOptions {
   Duration request_timeout = 5s;  // On top of `max_wait`.
   std::int32_t partition_max_bytes = 1 * mib;
   std::int32_t max_bytes = 16 * mib;
+  bool read_committed = false;  // Waits for transactions to end, and leaves out those that abort.
 };
 
 // The numbers are those of ListOffsets.
@@ -44,7 +45,7 @@ class ConsumerHandler {
 };
 
 // Reads the assigned partitions of one topic from their leaders, in order, and follows the leaders
-// as they move. It belongs to no group. Records of aborted transactions are not filtered out.
+// as they move. It belongs to no group.
 class Consumer {
  public:
   Consumer(ClusterClient& cluster, std::string topic, ConsumerHandler& handler,
@@ -84,7 +85,7 @@ class Consumer {
 
   void accept(const ListOffsetsResponse::Topic::Partition& answer);
   void accept(const FetchResponse::Topic::Partition& answer);
-  bool deliver(std::int32_t partition, const Batch& batch);
+  bool deliver(std::int32_t partition, const Batch& batch, bool is_aborted);
   void on_error(std::int32_t partition, ErrorCode code);
   void back_off(Cursor& cursor);
   void abandon(std::int32_t partition, const Refusal& error);

@@ -9,9 +9,11 @@ bool is_coordinator_trouble(ErrorCode code) {
          code == ErrorCode::coordinator_load_in_progress || code == ErrorCode::request_timed_out;
 }
 
-CoordinatorClient::CoordinatorClient(ClusterClient& cluster, std::string group)
+CoordinatorClient::CoordinatorClient(ClusterClient& cluster, std::string group,
+                                     CoordinatorType type)
     : cluster_(cluster),
       group_(std::move(group)),
+      type_(type),
       next_search_(cluster.loop(), [this] { search(); }),
       next_deadline_(cluster.loop(), [this] { fail_waiters_due_by(cluster_.loop().now()); }) {
   abandon_requests();
@@ -51,7 +53,7 @@ void CoordinatorClient::search() {
     if (last_fault_.code == std::errc::not_supported) return fail_waiters_due_by(Instant::max());
     search_soon();
   };
-  cluster_.ask(FindCoordinatorRequest{.type = CoordinatorType::group, .keys = {group_}},
+  cluster_.ask(FindCoordinatorRequest{.type = type_, .keys = {group_}},
                {.total = 3s, .per_attempt = 1s}, lifetime_.guard(on_answer));
 }
 

@@ -10,12 +10,13 @@ namespace paceline {
 // Whether the request may succeed if it is sent again, to whichever broker then has the group.
 bool is_coordinator_trouble(ErrorCode code);
 
-// Sends requests to the broker that coordinates one group, in the order given. It has connections
-// of its own, because a JoinGroup holds one up for as long as the rebalance lasts. Callbacks may
-// destroy the client.
+// Sends requests to the broker that coordinates one group or transactional id, in the order given.
+// It has connections of its own, because a JoinGroup holds one up for as long as the rebalance
+// lasts. Callbacks may destroy the client.
 class CoordinatorClient {
  public:
-  CoordinatorClient(ClusterClient& cluster, std::string group);
+  CoordinatorClient(ClusterClient& cluster, std::string group,
+                    CoordinatorType type = CoordinatorType::group);
 
   const std::string& group() const { return group_; }
 
@@ -25,10 +26,10 @@ class CoordinatorClient {
   // Sends the request at most once. The timeout includes the search for the coordinator. A failure
   // that would only be repeated has the code std::errc::not_supported.
   template <typename Request>
-  void send(Request request, Duration timeout,
-            Callback<Answered<typename Request::Response>> done) {
+  void send(Request request, Duration timeout, Callback<Answered<typename Request::Response>> done,
+            std::int16_t version = newest_version<Request>()) {
     const Instant deadline = cluster_.loop().now() + timeout;
-    auto proceed = [this, deadline, request = std::move(request),
+    auto proceed = [this, deadline, version, request = std::move(request),
                     done = std::move(done)](Result<Endpoint> coordinator) mutable {
       if (!coordinator) return done(std::unexpected(Unanswered{coordinator.error()}));
       auto on_answer =
@@ -38,7 +39,7 @@ class CoordinatorClient {
           };
       pool_->to(*coordinator)
           .send(std::move(request), deadline - cluster_.loop().now(), std::move(on_answer),
-                newest_version<Request>());
+                version);
     };
     if (known_) return proceed(known_->endpoint);
     wait_for_coordinator({deadline, std::move(proceed)});
@@ -77,6 +78,7 @@ class CoordinatorClient {
 
   ClusterClient& cluster_;
   std::string group_;
+  CoordinatorType type_;
   std::optional<BrokerPool> pool_;  // Never null: optional so that it can be replaced.
 
   std::optional<Location> known_;

@@ -58,7 +58,8 @@ constexpr std::string_view without_effect =
     "quota.window.,remote.,replica.fetch.,replica.socket.,"
     "replication.quota.,request.timeout.ms,sasl.,security.providers,server.max.,share.,"
     "socket.connection.,socket.listen.,socket.receive.buffer.bytes,socket.send.buffer.bytes,ssl.,"
-    "telemetry.,transaction.,transactional.,unclean.leader.election.interval.ms,"
+    "telemetry.,transaction.abort.timed.out.,transaction.partition.verification.enable,"
+    "transaction.state.log.load.,transaction.two.phase.,unclean.leader.election.interval.ms,"
     "unstable.";
 
 bool is_without_effect(std::string_view name) {

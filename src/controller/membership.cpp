@@ -71,7 +71,7 @@ void take_over(Draft& draft, NodeId controller, const Properties& file) {
   ClusterRecord cluster = draft.image().cluster();
   if (cluster.id.empty()) {
     cluster.id = Uuid::generate(draft.random()).to_string();
-    cluster.format_level = supported_format_level;
+    cluster.format_level = first_format_level;
   }
   cluster.controller = controller;
   ++cluster.controller_epoch;
@@ -89,7 +89,13 @@ std::expected<void, RegistrationRefused> register_broker(Draft& draft, const Reg
     return std::unexpected(RegistrationRefused{"it has been unregistered", true});
   bool stopped_cleanly = false;
   if (const BrokerRecord* old = draft.image().find_broker(broker.id)) {
-    if (old->description.incarnation == broker.incarnation) return {};
+    if (old->description.incarnation == broker.incarnation) {
+      // A controller of an earlier release leaves it out.
+      BrokerRecord known = *old;
+      if (std::exchange(known.description.format_level, broker.format_level) != broker.format_level)
+        draft.put(known);
+      return {};
+    }
     // A process that has been replaced holds state from before that, and must never come back.
     const bool was_replaced = request.epoch.has_value();
     if (was_replaced && old->description.incarnation.is_zero()) {

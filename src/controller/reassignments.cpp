@@ -1,6 +1,7 @@
 #include "controller/reassignments.h"
 
 #include "base/ranges.h"
+#include "controller/internal_topic_plans.h"
 #include "controller/partition_change.h"
 #include "controller/placement.h"
 #include "protocol/internal_topics.h"
@@ -74,11 +75,13 @@ AlterPartitionReassignmentsResponse decide(Draft& draft,
   return response;
 }
 
-void grow_internal_topics(Draft& draft) {
+namespace {
+
+void grow_internal_topic(Draft& draft, const InternalTopicPlan& plan) {
   const Image& image = draft.image();
-  const Topic* topic = image.find_topic(offsets_topic);
+  const Topic* topic = image.find_topic(plan.name);
   if (topic == nullptr) return;
-  const std::size_t wanted = image.cluster_layers().size("offsets.topic.replication.factor");
+  const std::size_t wanted = image.cluster_layers().size(plan.replication_factor);
   std::vector<NodeId> active;
   image.for_each_broker([&](const BrokerRecord& broker) {
     if (broker.state == BrokerState::active && !image.is_retiring(broker.description.id))
@@ -104,6 +107,12 @@ void grow_internal_topics(Draft& draft) {
     change.reassign(united(without(active, without(active, target)), target));
     change.commit();
   }
+}
+
+}  // namespace
+
+void grow_internal_topics(Draft& draft) {
+  for (const InternalTopicPlan& plan : internal_topic_plans) grow_internal_topic(draft, plan);
 }
 
 }  // namespace paceline

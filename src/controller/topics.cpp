@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "controller/configs.h"
+#include "controller/internal_topic_plans.h"
 #include "controller/partition_change.h"
 #include "controller/placement.h"
 #include "protocol/internal_topics.h"
@@ -92,13 +93,14 @@ Refusable<Placement> chosen_placement(const Image& image,
 std::int64_t partition_count_of(const Image& image, const CreateTopicsRequest::Topic& wanted) {
   if (!wanted.assignments.empty()) return std::ssize(wanted.assignments);
   if (wanted.partition_count != -1) return wanted.partition_count;
-  return image.cluster_layers().number(
-      is_internal_topic(wanted.name) ? "offsets.topic.num.partitions" : "num.partitions");
+  const InternalTopicPlan* internal = plan_of_internal_topic(wanted.name);
+  return image.cluster_layers().number(internal != nullptr ? internal->partitions
+                                                           : "num.partitions");
 }
 
 std::string_view factor_setting_of(const CreateTopicsRequest::Topic& wanted) {
-  return is_internal_topic(wanted.name) ? "offsets.topic.replication.factor"
-                                        : "default.replication.factor";
+  const InternalTopicPlan* internal = plan_of_internal_topic(wanted.name);
+  return internal != nullptr ? internal->replication_factor : "default.replication.factor";
 }
 
 Refusable<Placement> automatic_placement(const Image& image,
@@ -128,12 +130,13 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
   const Image& image = draft.image();
   TRY(check_new_name(image, wanted.name));
   Topic topic{.name = wanted.name};
-  if (is_internal_topic(wanted.name)) {
-    topic.settings = {
-        {"cleanup.policy", "compact"},
-        {"compression.type", "producer"},
-        {"segment.bytes", std::string{image.cluster_layers().text("offsets.topic.segment.bytes")}}};
-  }
+  if (const InternalTopicPlan* internal = plan_of_internal_topic(wanted.name))
+    topic.settings = internal->topic_settings(image.cluster_layers());
+  const bool enables_transactions = wanted.name == transactions_topic;
+  if (const Result<> ready =
+          enables_transactions ? check_ready_for_transactions(image) : Result<>{};
+      !ready)
+    return refuse(ErrorCode::invalid_request, "{}", ready.error().message);
   for (const auto& [name, value] : wanted.configs) {
     if (!value)
       return refuse(ErrorCode::invalid_config, "The setting {} has no value.", quoted(name));
@@ -147,6 +150,11 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
   result.partition_count = static_cast<std::int32_t>(placement.size());
   result.replication_factor = static_cast<std::int16_t>(placement.front().size());
   if (validate_only) return {};
+  if (enables_transactions) {
+    ClusterRecord cluster = image.cluster();
+    cluster.format_level = std::max(cluster.format_level, transactions_format_level);
+    draft.put(cluster);
+  }
   result.id = topic.id = Uuid::generate(draft.random());
   add_partitions(draft, std::move(topic), placement);
   return {};
@@ -159,7 +167,8 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
   if (topic == nullptr) return unknown_topic(wanted.name);
   if (is_internal_topic(topic->name)) {
     return refuse(ErrorCode::invalid_partitions,
-                  "With more partitions in {}, groups would lose their offsets.", topic->name);
+                  "With more partitions in {}, its coordinators would lose what they have stored.",
+                  topic->name);
   }
   if (wanted.count <= topic->partition_count) {
     return refuse(ErrorCode::invalid_partitions,
@@ -197,12 +206,15 @@ Refusable<> delete_topic(Draft& draft, DeleteTopicsResponse::Topic& named) {
     return refuse(ErrorCode::unknown_topic_id, "No topic has the id {}.", named.id.to_string());
   named.name = topic->name;
   named.id = topic->id;
-  if (is_internal_topic(topic->name)) {
+  if (topic->name == offsets_topic) {
     return refuse(
         ErrorCode::invalid_request,
         "{} holds every group's offsets, and cannot be deleted. Delete the groups instead.",
         topic->name);
   }
+  if (topic == find_transactions_topic(draft.image()))
+    return refuse(ErrorCode::invalid_request,
+                  "{} holds every transaction's state, and cannot be deleted.", topic->name);
   draft.remove_topic(named.id);
   return {};
 }

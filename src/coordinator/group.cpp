@@ -38,7 +38,8 @@ bool Group::exists() const {
          members->expects_members();
 }
 
-Result<> Group::replay(EntryType type, Reader& key, const std::optional<Bytes>& value) {
+Result<> Group::replay(EntryType type, Reader& key, const StateEntry& entry) {
+  const std::optional<Bytes>& value = entry.value;
   std::string name;
   std::int32_t index = 0;
   if (type == EntryType::offset || type == EntryType::subscription || type >= EntryType::target)
@@ -47,7 +48,10 @@ Result<> Group::replay(EntryType type, Reader& key, const std::optional<Bytes>& 
   TRY(key.status());
 
   if (type == EntryType::offset) {
-    offsets_.replay({name, index}, TRY(decode_value<OffsetValue>(type, value)));
+    auto offset = TRY(decode_value<OffsetValue>(type, value));
+    entry.transaction&& offset
+        ? offsets_.replay_pending({name, index}, std::move(*offset), entry.transaction->id)
+        : offsets_.replay({name, index}, std::move(offset));
   } else if (type == EntryType::classic_group) {
     const auto stored = TRY(decode_value<ClassicGroupValue>(type, value));
     if (stored || classic() != nullptr) members_ = stored ? ClassicGroup(*stored) : ClassicGroup();
@@ -68,18 +72,28 @@ void Group::on_time(GroupStep& step) {
 }
 
 Refusable<> Group::admit_commit(GroupStep& step, const OffsetCommitRequest& request,
-                                std::int16_t version, const std::vector<PartitionId>& partitions) {
+                                std::int16_t version, const std::vector<PartitionId>& partitions,
+                                bool is_transactional) {
+  // A producer that names no member relies on its transactional id to fence its predecessor.
+  if (is_transactional && request.generation < 0 && request.member.empty() && !request.instance)
+    return {};
   if (!exists() && request.generation >= 0) {
     return refusal(version >= first_commit_that_misses_groups ? ErrorCode::group_id_not_found
                                                               : ErrorCode::illegal_generation);
   }
   if (consumer() != nullptr)
     return consumer()->admit_commit(request.member, request.generation, version, partitions);
-  return classic()->admit_commit(step, request.member, request.instance, request.generation);
+  auto admitted =
+      classic()->admit_commit(step, request.member, request.instance, request.generation);
+  // A producer cannot wait for a rebalance, and takes this error as fatal.
+  if (is_transactional && !admitted && admitted.error().code == ErrorCode::rebalance_in_progress)
+    return {};
+  return admitted;
 }
 
 Refusable<OffsetCommitResponse> Group::commit(GroupStep& step, const OffsetCommitRequest& request,
-                                              std::int16_t version) {
+                                              std::int16_t version,
+                                              std::optional<ProducerIdentity> transaction) {
   const GroupWorld& world = step.world;
   OffsetCommitResponse response;
   std::vector<PartitionId> partitions;
@@ -97,11 +111,12 @@ Refusable<OffsetCommitResponse> Group::commit(GroupStep& step, const OffsetCommi
       if (error != ErrorCode::none) continue;
       partitions.push_back({topic->id, partition.index});
       size += step.group.size() + topic->name.size() + metadata_size;
-      growth += offsets_.growth({topic->name, partition.index}, metadata_size, step.group.size());
+      growth += offsets_.growth({topic->name, partition.index}, metadata_size, step.group.size(),
+                                transaction ? std::optional{transaction->id} : std::nullopt);
     }
   }
   if (partitions.empty()) return response;
-  Refusable<> admitted = admit_commit(step, request, version, partitions);
+  Refusable<> admitted = admit_commit(step, request, version, partitions, transaction.has_value());
   if (!admitted) reached(Mark::commit_fenced);
   if (admitted && (size > most_bytes_per_commit ||
                    (growth > 0 && world.bytes_used + growth > world.most_bytes)))
@@ -123,16 +138,18 @@ Refusable<OffsetCommitResponse> Group::commit(GroupStep& step, const OffsetCommi
       }
       offsets_.commit(
           step, {topic.name, index},
-          {offset, leader_epoch, metadata.value_or(""), world.wall_time, topic.id, expires_at});
+          {offset, leader_epoch, metadata.value_or(""), world.wall_time, topic.id, expires_at},
+          transaction);
     }
   }
   return response;
 }
 
 Refusable<std::vector<FetchedOffsets>> Group::fetch(const GroupWorld& world,
-                                                    const OffsetFetchRequest::Group& request) {
+                                                    const OffsetFetchRequest::Group& request,
+                                                    bool require_stable) {
   if (consumer() != nullptr) TRY(consumer()->admit_fetch(request.member, request.member_epoch));
-  if (!request.topics) return offsets_.all(world.image);
+  if (!request.topics) return offsets_.all(world.image, require_stable);
   std::vector<FetchedOffsets> topics;
   // Each offset once, or a small request could ask for a huge reply.
   std::set<PartitionId> seen;
@@ -141,7 +158,7 @@ Refusable<std::vector<FetchedOffsets>> Group::fetch(const GroupWorld& world,
     auto& results = topics.emplace_back(FetchedOffsets{wanted.name, wanted.id}).partitions;
     for (const std::int32_t index : wanted.partitions) {
       if (topic != nullptr && !seen.insert({topic->id, index}).second) continue;
-      results.push_back(offsets_.find(topic, index));
+      results.push_back(offsets_.find(topic, index, require_stable));
       if (topic == nullptr && !wanted.id.is_zero())
         results.back().error = ErrorCode::unknown_topic_id;
     }
@@ -178,7 +195,7 @@ Refusable<OffsetDeleteResponse> Group::delete_offsets(GroupStep& step,
 Refusable<> Group::destroy(GroupStep& step) {
   if (!exists()) return refuse(ErrorCode::group_id_not_found, "The group does not exist.");
   if (!is_empty()) return refuse(ErrorCode::non_empty_group, "The group has members.");
-  offsets_.erase_if(step, [](const auto&, const auto&) { return true; });
+  offsets_.erase_all(step);
   std::visit([&](const auto& members) { members.erase_entries(step); }, members_);
   members_.emplace<ClassicGroup>();
   return {};

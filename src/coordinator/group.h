@@ -36,14 +36,19 @@ class Group {
   bool exists() const;
 
   // `key` is at the group id's end.
-  Result<> replay(EntryType type, Reader& key, const std::optional<Bytes>& value);
+  Result<> replay(EntryType type, Reader& key, const StateEntry& entry);
   void resume(GroupStep& step);
   void on_time(GroupStep& step);
 
   Refusable<OffsetCommitResponse> commit(GroupStep& step, const OffsetCommitRequest& request,
-                                         std::int16_t version);
+                                         std::int16_t version,
+                                         std::optional<ProducerIdentity> transaction);
+  void end_transaction(const Marker& marker) {
+    offsets_.end_transaction(marker.producer.id, marker.ending);
+  }
   Refusable<std::vector<FetchedOffsets>> fetch(const GroupWorld& world,
-                                               const OffsetFetchRequest::Group& request);
+                                               const OffsetFetchRequest::Group& request,
+                                               bool require_stable);
   Refusable<OffsetDeleteResponse> delete_offsets(GroupStep& step,
                                                  const OffsetDeleteRequest& request);
   Refusable<> destroy(GroupStep& step);
@@ -59,7 +64,8 @@ class Group {
 
  private:
   Refusable<> admit_commit(GroupStep& step, const OffsetCommitRequest& request,
-                           std::int16_t version, const std::vector<PartitionId>& partitions);
+                           std::int16_t version, const std::vector<PartitionId>& partitions,
+                           bool is_transactional);
   std::optional<std::set<std::string>> subscribed_topics(const GroupWorld& world);
   Timestamp emptied_at() const;
 

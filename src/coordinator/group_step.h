@@ -13,9 +13,6 @@ struct Caller {
   std::string host;
 };
 
-template <typename Response>
-using Answer = Callback<Refusable<Response>>;
-
 // What is the same for all the groups of a shard. Whoever owns it keeps it up to date.
 struct GroupWorld {
   const Image& image;
@@ -30,9 +27,6 @@ struct GroupWorld {
   bool is_full() const { return bytes_used >= most_bytes; }
 };
 
-// What the memory of a map's node and of an empty string or two comes to.
-inline constexpr std::size_t bytes_per_node = 128;
-
 // Keeps a group's members within what one record can hold.
 inline constexpr std::size_t most_member_bytes_per_group = 32 * mib;
 
@@ -46,7 +40,7 @@ struct GroupStep {
   const std::string& group;
   std::size_t room = 0;  // How many more bytes its members may take.
 
-  std::vector<GroupEntry> entries;
+  std::vector<StateEntry> entries;
   std::vector<HeldReply> replies;
   std::optional<Instant> wake;
 
@@ -64,11 +58,7 @@ struct GroupStep {
 
   template <typename Response>
   void reply(Answer<Response> answer, std::type_identity_t<Refusable<Response>> outcome) {
-    if (!answer) return;
-    replies.emplace_back(
-        [answer = std::move(answer), outcome = std::move(outcome)](ErrorCode error) mutable {
-          answer(error == ErrorCode::none ? std::move(outcome) : std::unexpected(Refusal{error}));
-        });
+    if (answer) replies.push_back(held_answer(std::move(answer), std::move(outcome)));
   }
 
   Instant wake_after(Duration delay) {
@@ -77,7 +67,5 @@ struct GroupStep {
   }
   void wake_by(Instant deadline) { wake = std::min(wake.value_or(deadline), deadline); }
 };
-
-inline std::unexpected<Refusal> refusal(ErrorCode code) { return std::unexpected(Refusal{code}); }
 
 }  // namespace paceline

@@ -23,7 +23,16 @@ GroupTable::~GroupTable() {
   for (const auto& [id, slot] : slots_) world_.bytes_used -= slot.bytes;
 }
 
-Result<> GroupTable::replay(const GroupEntry& entry) {
+Result<> GroupTable::replay(const StateEntry& entry) {
+  if (entry.marker) {
+    const auto groups = in_transaction_.extract(entry.marker->producer.id);
+    for (const std::string& id : groups ? groups.mapped() : std::set<std::string>{}) {
+      Slot* slot = find_in(slots_, id);
+      if (slot != nullptr) slot->group.end_transaction(*entry.marker);
+      if (slot != nullptr && !slot->group.exists()) slots_.erase(id);
+    }
+    return {};
+  }
   Reader key(entry.key, key_encoding);
   const EntryType type{key.integer<std::int16_t>()};
   std::string id;
@@ -34,8 +43,9 @@ Result<> GroupTable::replay(const GroupEntry& entry) {
                            holding},
                 type))
     return failure("its kind, {}, is not known", type);
+  if (entry.transaction) in_transaction_[entry.transaction->id].insert(id);
   const auto slot = slots_.try_emplace(std::move(id)).first;
-  TRY(slot->second.group.replay(type, key, entry.value));
+  TRY(slot->second.group.replay(type, key, entry));
   if (!slot->second.group.exists()) slots_.erase(slot);
   return {};
 }
@@ -163,17 +173,33 @@ void GroupTable::heartbeat(const ConsumerGroupHeartbeatRequest& request, const C
 }
 
 void GroupTable::commit(const OffsetCommitRequest& request, std::int16_t version,
-                        Answer<OffsetCommitResponse> answer) {
+                        Answer<OffsetCommitResponse> answer,
+                        std::optional<ProducerIdentity> transaction) {
   if (!can_commit_) return answer(cannot_commit());
   step(request.group, Members::stay, [&](Group& group, GroupStep& step) {
-    step.reply(std::move(answer), group.commit(step, request, version));
+    step.reply(std::move(answer), group.commit(step, request, version, transaction));
+    if (transaction && !step.entries.empty()) in_transaction_[transaction->id].insert(step.group);
   });
 }
 
+void GroupTable::end_transaction(const Marker& marker, Answer<void> answer) {
+  if (!can_commit_) return answer(cannot_commit());
+  changes_.push_back({{.marker = marker}});
+  end_ = end_ + 1;
+  const auto groups = in_transaction_.extract(marker.producer.id);
+  for (const std::string& id : groups ? groups.mapped() : std::set<std::string>{}) {
+    if (!slots_.contains(id)) continue;
+    slots_.at(id).written_end = end_;
+    step(id, Members::stay,
+         [&](Group& group, GroupStep& /*step*/) { group.end_transaction(marker); });
+  }
+  gate_.hold(end_, world_.now + world_.settings.commit_timeout, held_answer(std::move(answer), {}));
+}
+
 void GroupTable::fetch(const OffsetFetchRequest::Group& request,
-                       Answer<std::vector<FetchedOffsets>> answer) {
+                       Answer<std::vector<FetchedOffsets>> answer, bool require_stable) {
   step(request.id, Members::stay, [&](Group& group, GroupStep& step) {
-    step.reply(std::move(answer), group.fetch(world_, request));
+    step.reply(std::move(answer), group.fetch(world_, request, require_stable));
   });
 }
 

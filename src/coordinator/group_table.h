@@ -11,13 +11,17 @@ namespace paceline {
 // If an entry cannot be appended, the table must be abandoned and another loaded from the log.
 class GroupTable {
  public:
+  using World = GroupWorld;
+  static constexpr std::string_view cost_of_lost_entries =
+      "groups go on without them, and may be given older offsets";
+
   explicit GroupTable(GroupWorld& world) : world_(world) {}
   GroupTable(const GroupTable&) = delete;
   GroupTable& operator=(const GroupTable&) = delete;
   ~GroupTable();
 
   // Loading. `log_end` is where the first new entry will go.
-  Result<> replay(const GroupEntry& entry);
+  Result<> replay(const StateEntry& entry);
   void resume(Offset log_end);
 
   // Requests
@@ -30,8 +34,11 @@ class GroupTable {
   void heartbeat(const ConsumerGroupHeartbeatRequest& request, const Caller& caller,
                  Answer<ConsumerGroupHeartbeatResponse> answer);
   void commit(const OffsetCommitRequest& request, std::int16_t version,
-              Answer<OffsetCommitResponse> answer);
-  void fetch(const OffsetFetchRequest::Group& request, Answer<std::vector<FetchedOffsets>> answer);
+              Answer<OffsetCommitResponse> answer,
+              std::optional<ProducerIdentity> transaction = {});
+  void end_transaction(const Marker& marker, Answer<void> answer);
+  void fetch(const OffsetFetchRequest::Group& request, Answer<std::vector<FetchedOffsets>> answer,
+             bool require_stable = false);
   void delete_offsets(const OffsetDeleteRequest& request, Answer<OffsetDeleteResponse> answer);
   void delete_group(const std::string& id, Answer<void> answer);
   void describe_classic(const std::string& id, Answer<DescribeGroupsResponse::Group> answer);
@@ -54,7 +61,7 @@ class GroupTable {
   // Effects
 
   // Each inner list is one change, and is best kept in one batch.
-  std::vector<std::vector<GroupEntry>> take_changes() { return std::exchange(changes_, {}); }
+  std::vector<std::vector<StateEntry>> take_changes() { return std::exchange(changes_, {}); }
   std::optional<Instant> next_deadline() const;
 
  private:
@@ -77,11 +84,12 @@ class GroupTable {
 
   GroupWorld& world_;
   Slots slots_;
+  std::map<ProducerId, std::set<std::string>> in_transaction_;  // Groups with pending offsets.
   std::set<std::pair<Instant, std::string>> wakes_;
   std::optional<Instant> next_expiry_check_;
   bool can_commit_ = true;
 
-  std::vector<std::vector<GroupEntry>> changes_;
+  std::vector<std::vector<StateEntry>> changes_;
   Offset end_{};           // Of the log, once all the changes are in it.
   Offset vanished_end_{};  // Stands for `written_end` of every group that has no slot.
   ReplyGate gate_;

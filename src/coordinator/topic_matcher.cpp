@@ -25,6 +25,13 @@ Refusable<> TopicMatcher::check(const std::string& pattern) {
                 quoted(pattern), quoted(expression.error()));
 }
 
+Refusable<std::function<bool(const std::string&)>> TopicMatcher::compile(
+    const std::string& pattern) {
+  TRY(check(pattern));
+  return [expression = std::make_shared<const RE2>(pattern, pattern_options())](
+             const std::string& name) { return RE2::FullMatch(name, *expression); };
+}
+
 const std::vector<Uuid>& TopicMatcher::topics_matching(const std::string& pattern,
                                                        const GroupWorld& world) {
   Matches& matches = by_pattern_[pattern];

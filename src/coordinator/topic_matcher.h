@@ -12,6 +12,8 @@ class TopicMatcher {
  public:
   // The syntax is RE2's, as in Kafka.
   static Refusable<> check(const std::string& pattern);
+  // For names of any kind. The whole name must match.
+  static Refusable<std::function<bool(const std::string&)>> compile(const std::string& pattern);
 
   const std::vector<Uuid>& topics_matching(const std::string& pattern, const GroupWorld& world);
 

@@ -33,6 +33,9 @@ void add_to(BrokerTotals& sum, const BrokerTotals& part) {
   sum.bytes_out += part.bytes_out;
   sum.damage_found += part.damage_found;
   sum.repairs += part.repairs;
+  sum.transactions_committed += part.transactions_committed;
+  sum.transactions_aborted += part.transactions_aborted;
+  sum.transactions_timed_out += part.transactions_timed_out;
   add_to(sum.appends, part.appends);
   add_to(sum.flushes, part.flushes);
   add_to(sum.cold_reads, part.cold_reads);

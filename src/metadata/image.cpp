@@ -1,6 +1,7 @@
 #include "metadata/image.h"
 
 #include "base/ranges.h"
+#include "protocol/internal_topics.h"
 
 namespace paceline {
 namespace {
@@ -154,6 +155,26 @@ std::optional<Endpoint> endpoint_of(const BrokerRecord& broker, std::string_view
 
 Endpoint peer_endpoint_of(const BrokerRecord& broker) {
   return endpoint_of(broker, broker.description.peer_listener).value_or(Endpoint{});
+}
+
+const Topic* find_transactions_topic(const Image& image) {
+  return image.cluster().format_level >= transactions_format_level
+             ? image.find_topic(transactions_topic)
+             : nullptr;
+}
+
+Result<> check_ready_for_transactions(const Image& image) {
+  Result<> ready;
+  image.for_each_broker([&](const BrokerRecord& broker) {
+    if (broker.description.format_level < transactions_format_level)
+      ready = failure(
+          "Transactions need every node to be upgraded, and broker {} or the controller is not.",
+          broker.description.id);
+  });
+  if (image.find_topic(transactions_topic) != nullptr)
+    return failure("An ordinary topic is named {}. Delete it to use transactions.",
+                   transactions_topic);
+  return ready;
 }
 
 }  // namespace paceline

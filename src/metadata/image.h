@@ -9,8 +9,11 @@
 
 namespace paceline {
 
-// The highest level of record and file formats that this release can read.
-inline constexpr std::int16_t supported_format_level = 1;
+// Levels of record and file formats. A cluster stays at the first until it needs more, so that an
+// upgrade can be rolled back until then.
+inline constexpr std::int16_t first_format_level = 1;
+inline constexpr std::int16_t transactions_format_level = 2;
+inline constexpr std::int16_t supported_format_level = transactions_format_level;
 
 struct Topic {
   Uuid id;
@@ -110,5 +113,10 @@ std::vector<Property> to_list(const Properties& properties);
 
 std::optional<Endpoint> endpoint_of(const BrokerRecord& broker, std::string_view listener);
 Endpoint peer_endpoint_of(const BrokerRecord& broker);
+
+// Null until transactions are first used. An earlier release let anyone take its name.
+const Topic* find_transactions_topic(const Image& image);
+// Why it cannot be created.
+Result<> check_ready_for_transactions(const Image& image);
 
 }  // namespace paceline

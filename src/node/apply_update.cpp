@@ -16,7 +16,7 @@ Result<std::shared_ptr<const MetadataDelta>> apply_update(Image& image,
       return failure("the cluster uses format {}, and this release reads up to {}",
                      cluster->format_level, supported_format_level);
     }
-    TRY(directories.join(cluster->id));
+    TRY(directories.join(cluster->id, cluster->format_level));
   }
   auto next = checked_apply(update.is_snapshot ? Image{} : image, *delta, update.index);
   if (!next)

@@ -179,6 +179,11 @@ Result<> BrokerNode::take_offline(const std::string& path, const Error& reason) 
   return {};
 }
 
+void BrokerNode::post_to_shard(std::size_t index, Callback<Shard&> task) {
+  Shard& shard = *shards_[index];
+  shard.loop().post([&shard, task = std::move(task)]() mutable { task(shard); });
+}
+
 void BrokerNode::note_contact(NodeId broker, bool lost) {
   for (const auto& shard : shards_) {
     shard->loop().post([&shard = *shard, broker, lost] { shard.note_contact(broker, lost); });

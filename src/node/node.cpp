@@ -74,7 +74,8 @@ BrokerDescription Node::describe_broker() {
                          .started_at = machine_.control.wall_time(),
                          .directories = directories_->ids(),
                          .peer_listener = settings_.peer_listener,
-                         .shard_count = static_cast<std::int32_t>(machine_.shards.size())};
+                         .shard_count = static_cast<std::int32_t>(machine_.shards.size()),
+                         .format_level = supported_format_level};
   for (std::size_t i = 0; i < listeners_.size(); ++i) {
     const ListenerSettings& listener = settings_.listeners[i];
     if (listener.for_controller) continue;

@@ -44,6 +44,10 @@ struct BatchHeader {
   Codec codec() const { return static_cast<Codec>(attributes & codec_bits); }
   bool has(std::int16_t attribute_bit) const { return (attributes & attribute_bit) != 0; }
   bool is_idempotent() const { return raw(producer) >= 0; }
+  // What a broker writes on a producer's behalf has none.
+  bool has_sequence() const { return is_idempotent() && base_sequence >= 0; }
+  bool is_transactional() const { return has(transactional_bit); }
+  bool is_marker() const { return has(control_bit); }
 };
 
 // One whole batch.

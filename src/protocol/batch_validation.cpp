@@ -42,8 +42,8 @@ Refusable<> check_header(const Batch& batch, const BatchRules& rules) {
         ErrorCode::invalid_record,
         "A batch with a producer id needs an epoch and a sequence that are not negative.");
   }
-  if (header.has(BatchHeader::transactional_bit)) {
-    return refuse(ErrorCode::invalid_txn_state, "Transactions are not supported.");
+  if (header.is_transactional() && !header.is_idempotent()) {
+    return refuse(ErrorCode::invalid_record, "A transactional batch needs a producer id.");
   }
   if (header.has(BatchHeader::log_append_time_bit)) {
     return refuse(ErrorCode::invalid_timestamp, "Only the broker may set LogAppendTime.");

@@ -51,8 +51,13 @@
   CODE(out_of_order_sequence_number, 45)          \
   CODE(invalid_producer_epoch, 47)                \
   CODE(invalid_txn_state, 48)                     \
+  CODE(invalid_producer_id_mapping, 49)           \
+  CODE(invalid_transaction_timeout, 50)           \
+  CODE(concurrent_transactions, 51)               \
+  CODE(transaction_coordinator_fenced, 52)        \
   CODE(transactional_id_authorization_failed, 53) \
   CODE(security_disabled, 54)                     \
+  CODE(operation_not_attempted, 55)               \
   CODE(kafka_storage_error, 56)                   \
   CODE(sasl_authentication_failed, 58)            \
   CODE(reassignment_in_progress, 60)              \
@@ -74,11 +79,14 @@
   CODE(no_reassignment_in_progress, 85)           \
   CODE(group_subscribed_to_topic, 86)             \
   CODE(invalid_record, 87)                        \
+  CODE(unstable_offset_commit, 88)                \
+  CODE(producer_fenced, 90)                       \
   CODE(resource_not_found, 91)                    \
   CODE(duplicate_resource, 92)                    \
   CODE(unacceptable_credential, 93)               \
   CODE(unknown_topic_id, 100)                     \
   CODE(broker_id_not_registered, 102)             \
+  CODE(transactional_id_not_found, 105)           \
   CODE(fetch_session_topic_id_error, 106)         \
   CODE(fenced_member_epoch, 110)                  \
   CODE(unreleased_instance_id, 111)               \
@@ -86,6 +94,7 @@
   CODE(stale_member_epoch, 113)                   \
   CODE(mismatched_endpoint_type, 114)             \
   CODE(unsupported_endpoint_type, 115)            \
+  CODE(transaction_abortable, 120)                \
   CODE(invalid_regular_expression, 128)           \
   CODE(rebootstrap_required, 129)
 

@@ -6,11 +6,15 @@
 namespace paceline {
 
 inline constexpr std::string_view offsets_topic = "__consumer_offsets";
+inline constexpr std::string_view transactions_topic = "__transaction_state";
 
 // Only brokers write to such a topic.
-inline bool is_internal_topic(std::string_view name) { return name == offsets_topic; }
+inline bool is_internal_topic(std::string_view name) {
+  return name == offsets_topic || name == transactions_topic;
+}
 
-// The partition of an internal topic that holds a group. It is the one that Kafka would choose.
+// The partition of an internal topic that holds a group or a transactional id. It is the one that
+// Kafka would choose.
 std::int32_t internal_partition_of(std::string_view key, std::int32_t partition_count);
 
 }  // namespace paceline

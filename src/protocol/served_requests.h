@@ -1,5 +1,7 @@
 #pragma once
 
+#include "protocol/add_offsets_to_txn.h"
+#include "protocol/add_partitions_to_txn.h"
 #include "protocol/alter_client_quotas.h"
 #include "protocol/alter_configs.h"
 #include "protocol/alter_partition_reassignments.h"
@@ -23,8 +25,10 @@
 #include "protocol/describe_producers.h"
 #include "protocol/describe_quorum.h"
 #include "protocol/describe_topic_partitions.h"
+#include "protocol/describe_transactions.h"
 #include "protocol/describe_user_scram_credentials.h"
 #include "protocol/elect_leaders.h"
+#include "protocol/end_txn.h"
 #include "protocol/fetch.h"
 #include "protocol/find_coordinator.h"
 #include "protocol/heartbeat.h"
@@ -36,6 +40,7 @@
 #include "protocol/list_groups.h"
 #include "protocol/list_offsets.h"
 #include "protocol/list_partition_reassignments.h"
+#include "protocol/list_transactions.h"
 #include "protocol/metadata.h"
 #include "protocol/offset_commit.h"
 #include "protocol/offset_delete.h"
@@ -45,7 +50,9 @@
 #include "protocol/sasl_authenticate.h"
 #include "protocol/sasl_handshake.h"
 #include "protocol/sync_group.h"
+#include "protocol/txn_offset_commit.h"
 #include "protocol/unregister_broker.h"
+#include "protocol/write_txn_markers.h"
 
 namespace paceline {
 
@@ -58,15 +65,18 @@ void for_each_served_request(Visit visit) {
       OffsetFetchRequest, FindCoordinatorRequest, JoinGroupRequest, HeartbeatRequest,
       LeaveGroupRequest, SyncGroupRequest, DescribeGroupsRequest, ListGroupsRequest,
       SaslHandshakeRequest, ApiVersionsRequest, CreateTopicsRequest, DeleteTopicsRequest,
-      DeleteRecordsRequest, InitProducerIdRequest, OffsetForLeaderEpochRequest, DescribeAclsRequest,
-      CreateAclsRequest, DeleteAclsRequest, DescribeConfigsRequest, AlterConfigsRequest,
-      DescribeLogDirsRequest, SaslAuthenticateRequest, CreatePartitionsRequest, DeleteGroupsRequest,
-      ElectLeadersRequest, IncrementalAlterConfigsRequest, AlterPartitionReassignmentsRequest,
+      DeleteRecordsRequest, InitProducerIdRequest, OffsetForLeaderEpochRequest,
+      AddPartitionsToTxnRequest, AddOffsetsToTxnRequest, EndTxnRequest, WriteTxnMarkersRequest,
+      TxnOffsetCommitRequest, DescribeAclsRequest, CreateAclsRequest, DeleteAclsRequest,
+      DescribeConfigsRequest, AlterConfigsRequest, DescribeLogDirsRequest, SaslAuthenticateRequest,
+      CreatePartitionsRequest, DeleteGroupsRequest, ElectLeadersRequest,
+      IncrementalAlterConfigsRequest, AlterPartitionReassignmentsRequest,
       ListPartitionReassignmentsRequest, OffsetDeleteRequest, DescribeClientQuotasRequest,
       AlterClientQuotasRequest, DescribeUserScramCredentialsRequest,
       AlterUserScramCredentialsRequest, DescribeQuorumRequest, DescribeClusterRequest,
-      DescribeProducersRequest, UnregisterBrokerRequest, ConsumerGroupHeartbeatRequest,
-      ConsumerGroupDescribeRequest, ListConfigResourcesRequest, DescribeTopicPartitionsRequest>();
+      DescribeProducersRequest, UnregisterBrokerRequest, DescribeTransactionsRequest,
+      ListTransactionsRequest, ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest,
+      ListConfigResourcesRequest, DescribeTopicPartitionsRequest>();
 }
 
 }  // namespace paceline

@@ -38,7 +38,7 @@ std::vector<ProducerEntry> ProducerTable::entries() const {
 
 Refusable<std::optional<RecentBatch>> ProducerTable::check(const BatchHeader& batch,
                                                            bool cannot_be_forgotten) const {
-  if (!batch.is_idempotent()) return std::nullopt;
+  if (!batch.has_sequence()) return std::nullopt;
   const ProducerEntry* known = find_in(producers_, batch.producer);
   if (known == nullptr) {
     // If we may have forgotten this producer, any sequence must do. If not, its first batch was
@@ -68,7 +68,7 @@ Refusable<std::optional<RecentBatch>> ProducerTable::check(const BatchHeader& ba
 }
 
 void ProducerTable::note_batch(const BatchHeader& batch, Timestamp now) {
-  if (!batch.is_idempotent()) return;
+  if (!batch.has_sequence()) return;
   if (undo_.size() == most_undo_steps) settle(undo_[most_undo_steps / 2].base_offset);
   Undo& step = undo_.emplace_back(Undo{batch.base_offset, batch.producer});
   ProducerEntry& entry = producers_[batch.producer];
@@ -86,7 +86,7 @@ void ProducerTable::note_batch(const BatchHeader& batch, Timestamp now) {
 }
 
 void ProducerTable::note_repaired_batch(const BatchHeader& batch, Timestamp now) {
-  if (!batch.is_idempotent()) return;
+  if (!batch.has_sequence()) return;
   ProducerEntry& entry = producers_[batch.producer];
   auto& batches = entry.batches;
   if (batches.empty() ||
@@ -126,13 +126,14 @@ void ProducerTable::settle(Offset offset) {
   undo_.erase(undo_.begin(), kept);
 }
 
-void ProducerTable::expire(Timestamp now, std::int64_t max_idle_millis) {
+void ProducerTable::expire(Timestamp now, std::int64_t max_idle_millis, const Spared& spared) {
   std::erase_if(producers_, [&](const auto& producer) {
-    return older_than(producer.second.last_write, now, max_idle_millis);
+    return older_than(producer.second.last_write, now, max_idle_millis) &&
+           !spared.contains(producer.first);
   });
 }
 
-std::size_t ProducerTable::evict_down_to(std::size_t count) {
+std::size_t ProducerTable::evict_down_to(std::size_t count, const Spared& spared) {
   if (producers_.size() <= count) return 0;
   reached(Mark::producer_evicted);
   const auto last_offset = [](const auto& producer) {
@@ -143,8 +144,9 @@ std::size_t ProducerTable::evict_down_to(std::size_t count) {
   std::ranges::transform(producers_, std::back_inserter(offsets), last_offset);
   const auto newest_evicted = offsets.end() - static_cast<std::ptrdiff_t>(count) - 1;
   std::ranges::nth_element(offsets, newest_evicted);
-  return std::erase_if(
-      producers_, [&](const auto& producer) { return last_offset(producer) <= *newest_evicted; });
+  return std::erase_if(producers_, [&](const auto& producer) {
+    return last_offset(producer) <= *newest_evicted && !spared.contains(producer.first);
+  });
 }
 
 }  // namespace paceline

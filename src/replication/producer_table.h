@@ -40,10 +40,12 @@ class ProducerTable {
   // Batches below `offset` are committed, so there will be no call to undo them.
   void settle(Offset offset);
 
-  void expire(Timestamp now, std::int64_t max_idle_millis);
+  // Producers in the middle of a transaction.
+  using Spared = std::map<ProducerId, OpenTransaction>;
+  void expire(Timestamp now, std::int64_t max_idle_millis, const Spared& spared = {});
 
   // Forgets the producers whose last batches are oldest, and returns how many.
-  std::size_t evict_down_to(std::size_t count);
+  std::size_t evict_down_to(std::size_t count, const Spared& spared = {});
 
   // The same if there are more than `limit`, with room to spare so that it need not be done often.
   std::size_t keep_within(std::size_t limit) {

@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "controller/internal_topic_plans.h"
 #include "controller/partition_change.h"
 #include "metadata/checked_apply.h"
 #include "protocol/internal_topics.h"
@@ -135,7 +136,7 @@ class RestorePlanner {
       newest_generation_ = std::max(newest_generation_, Generation{survey->generation});
     plan_.image = moved_to(TRY(generation_after(newest_generation_)), old_);
     ClusterRecord cluster = plan_.image.cluster();
-    if (cluster.id.empty()) cluster.format_level = supported_format_level;
+    if (cluster.id.empty()) cluster.format_level = first_format_level;
     cluster.id = cluster_id_;
     if (cluster.operation && cluster.operation->state == OperationState::running) {
       cluster.operation->state = OperationState::cancelled;
@@ -215,14 +216,14 @@ class RestorePlanner {
       record.partition_count = count;
       return put({.topics = {record}});
     }
-    if (is_internal_topic(found.name)) {
-      const std::string segment_bytes{
-          plan_.image.cluster_layers().text("offsets.topic.segment.bytes")};
-      return put({.topics = {{id, found.name, count,
-                              to_list({{"cleanup.policy", "compact"},
-                                       {"compression.type", "producer"},
-                                       {"segment.bytes", segment_bytes}})}}});
+    if (found.name == transactions_topic) {
+      ClusterRecord cluster = plan_.image.cluster();
+      cluster.format_level = std::max(cluster.format_level, transactions_format_level);
+      put({.cluster = cluster});
     }
+    if (const InternalTopicPlan* internal = plan_of_internal_topic(found.name))
+      return put({.topics = {{id, found.name, count,
+                              to_list(internal->topic_settings(plan_.image.cluster_layers()))}}});
     // The defaults could delete what its own settings kept.
     const Properties keep_everything{
         {"cleanup.policy", "delete"}, {"retention.bytes", "-1"}, {"retention.ms", "-1"}};

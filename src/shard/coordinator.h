@@ -1,24 +1,30 @@
 #pragma once
 
-#include "coordinator/group_table.h"
+#include "coordinator/state_entry.h"
 #include "shard/replica.h"
 
 namespace paceline {
 
-// Gets the table, or else the reason why this broker cannot speak for it.
-using GroupCall = Callback<Refusable<GroupTable*>>;
-
-// Runs the groups of one partition of __consumer_offsets for one leader epoch: it loads them from
-// the log, appends their entries, and tells them of commits and of the time.
+// Runs the table of one partition of an internal topic for one leader epoch: it loads the table
+// from the log, appends its entries, and tells it of commits and of the time.
+template <typename Table>
 class Coordinator final : private ReplicaObserver {
  public:
-  // `on_end` destroys the coordinator.
-  Coordinator(ShardContext& context, GroupWorld& world, Replica& replica, Task on_end);
+  // Gets the table, or else the reason why this broker cannot speak for it.
+  using Call = Callback<Refusable<Table*>>;
+  struct Handlers {
+    Task on_end;  // Destroys the coordinator.
+    // Optional. It gets null when the table has been given up, to be loaded again.
+    Callback<Table*> on_advance;
+  };
+
+  Coordinator(ShardContext& context, typename Table::World& world, Replica& replica,
+              Handlers handlers);
   ~Coordinator() override;
 
   // At once, or else after a short wait for the loading to finish.
-  void call(GroupCall call);
-  const GroupTable* loaded_table() const { return table_ && !loading_at_ ? &*table_ : nullptr; }
+  void call(Call call);
+  const Table* loaded_table() const { return table_ && !loading_at_ ? &*table_ : nullptr; }
 
  private:
   void on_replica_event(ReplicaEvent event) override;
@@ -32,15 +38,15 @@ class Coordinator final : private ReplicaObserver {
   Result<> append_changes();
 
   ShardContext& context_;
-  GroupWorld& world_;
+  typename Table::World& world_;
   Replica& replica_;
   std::weak_ptr<const void> role_;
-  Task on_end_;
+  Handlers handlers_;
 
-  std::optional<GroupTable> table_;
+  std::optional<Table> table_;
   std::optional<Offset> loading_at_;
   std::optional<Instant> blocked_since_;
-  std::vector<GroupCall> waiting_;
+  std::vector<Call> waiting_;
 
   EndOfTurn advance_soon_;
   Timer wake_;

@@ -10,8 +10,9 @@ Coordinators::Coordinators(ShardContext& context, std::uint64_t random_seed)
              context.settings.layers().size("group.state.max.bytes.per.shard")} {}
 
 void Coordinators::begin(Replica& replica) {
-  coordinators_.try_emplace(replica.id(), context_, world_, replica,
-                            [this, id = replica.id()] { coordinators_.erase(id); });
+  coordinators_.try_emplace(
+      replica.id(), context_, world_, replica,
+      Coordinator<GroupTable>::Handlers{[this, id = replica.id()] { coordinators_.erase(id); }});
 }
 
 void Coordinators::on_metadata(const ImageUpdate& update) {
@@ -27,7 +28,7 @@ void Coordinators::on_metadata(const ImageUpdate& update) {
 }
 
 void Coordinators::call(PartitionId partition, GroupCall call) {
-  Coordinator* coordinator = find_in(coordinators_, partition);
+  auto* coordinator = find_in(coordinators_, partition);
   if (coordinator == nullptr) return call(refusal(ErrorCode::not_coordinator));
   coordinator->call(std::move(call));
 }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "coordinator/group_table.h"
 #include "shard/coordinator.h"
 #include "shard/replica_table.h"
 
 namespace paceline {
+
+using GroupCall = Coordinator<GroupTable>::Call;
 
 // A coordinator for each partition of __consumer_offsets that a shard leads.
 class Coordinators {
@@ -23,7 +26,7 @@ class Coordinators {
  private:
   ShardContext& context_;
   GroupWorld world_;
-  std::map<PartitionId, Coordinator> coordinators_;
+  std::map<PartitionId, Coordinator<GroupTable>> coordinators_;
 };
 
 }  // namespace paceline

@@ -1,5 +1,6 @@
 #include "shard/inspector.h"
 
+#include <ranges>
 #include <set>
 
 #include "base/crc32c.h"
@@ -42,7 +43,15 @@ ReplicaStatus Inspector::status_of(const Replica& replica, bool with_epochs) con
                        .rewritten_end = log.compaction().rewritten_end,
                        .bytes = static_cast<std::int64_t>(log.size())};
   if (with_epochs) status.epochs = log.epochs().entries();
+  if (log.stable_end() < status.high_watermark) status.stable_end = log.stable_end();
+  status.open_transaction_count = static_cast<std::int32_t>(log.transactions().open().size());
   if (!status.leads) return status;
+  constexpr std::int32_t most_transactions_listed = 10;
+  status.oldest_transactions.resize(
+      static_cast<std::size_t>(std::min(status.open_transaction_count, most_transactions_listed)));
+  std::ranges::partial_sort_copy(log.transactions().open() | std::views::values,
+                                 status.oldest_transactions, {}, &OpenTransaction::first,
+                                 &OpenTransaction::first);
   const PartitionLeader& leader = replica.leadership()->state();
   for (const NodeId id : without(leader.record().replicas, {context_.self})) {
     const Evidence lag = leader.lag_of(id, context_.attentive.now());

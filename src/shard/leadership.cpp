@@ -13,6 +13,7 @@ constexpr Duration tick_interval = 50ms;
 
 // From when a peer is in sync. Damage that none can mend must not stop writes for good.
 constexpr Duration longest_wait_for_repair = 15s;
+constexpr Duration marker_timeout = 5s;
 
 AppendResult refused(const Refusal& refusal) { return std::unexpected(BatchRefusal{refusal}); }
 
@@ -54,10 +55,16 @@ void Leadership::append(Append request, Callback<AppendResult> done) {
                               context_.loop.wall_time(), &decompressed);
   if (decompressed > 0) context_.note_decompressed(decompressed);
   if (!batch) return done(std::unexpected(std::move(batch.error())));
-  pending_.push_back(
-      {std::move(*batch), request.acks, context_.loop.now() + request.timeout, std::move(done)});
+  pending_.push_back({std::move(*batch), request.acks, context_.loop.now() + request.timeout,
+                      std::move(done), request.transaction && request.transaction->adds});
   if (pending_.size() == Log::most_staged) return write_pending();
   write_soon_.request();
+}
+
+void Leadership::append_marker(const Marker& marker, Callback<AppendResult> done) {
+  pending_.push_back({marker_batch(marker, context_.loop.wall_time()), Acks::all,
+                      context_.loop.now() + marker_timeout, std::move(done)});
+  write_pending();
 }
 
 Result<> Leadership::append_own(Batch batch) {
@@ -73,13 +80,19 @@ Refusable<Leadership::Waiter> Leadership::stage(Write& write) {
   Log& log = replica_.log();
   BatchHeader header = write.batch.header;
   TRY(check_min_isr(write.acks));
-  if (header.is_idempotent() && log.may_lack_producers() && now() < peer_may_mend_until_) {
+  if (header.has_sequence() && log.may_lack_producers() && now() < peer_may_mend_until_) {
     return refuse(ErrorCode::kafka_storage_error,
                   "A retry cannot be told from a new batch until damage in the log is repaired.");
   }
   const bool start_was_refused =
       context_.refused_starts.holds_back(replica_.id(), header, context_.loop.now());
-  const auto checked = log.producers().check(header, log.end() == Offset{0} || start_was_refused);
+  const bool is_in_transaction = log.transactions().find_open(header.producer) != nullptr;
+  if (is_in_transaction && !header.is_transactional())
+    return refuse(ErrorCode::invalid_txn_state,
+                  "The producer has an open transaction, and this batch is not part of it.");
+  const bool must_be_first =
+      log.end() == Offset{0} || start_was_refused || (write.has_own_epoch && !is_in_transaction);
+  const auto checked = log.producers().check(header, must_be_first);
   if (!checked && start_was_refused) reached(Mark::second_batch_held_behind_refused_first);
   if (const auto earlier = TRY(checked)) {
     // The retry is answered as the first try would have been, and no sooner.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "shard/enlistment.h"
 #include "shard/replica.h"
 
 namespace paceline {
@@ -10,6 +11,7 @@ struct Append {
   Batch batch;
   Acks acks;
   Duration timeout;
+  std::optional<Enlistment> transaction;  // Set exactly if the batch is transactional.
 };
 
 struct Appended {
@@ -30,6 +32,8 @@ class Leadership {
 
   // All that arrives in one turn is written together at its end.
   void append(Append request, Callback<AppendResult> done);
+  // At once, so that whatever comes next finds the transaction ended.
+  void append_marker(const Marker& marker, Callback<AppendResult> done);
 
   // For a coordinator, which alone writes to its partition and watches the high watermark itself.
   Result<> append_own(Batch batch);
@@ -54,6 +58,7 @@ class Leadership {
     Acks acks;
     Instant deadline;
     Callback<AppendResult> done;
+    bool has_own_epoch = false;  // Its transaction does, so the sequence starts afresh with that.
   };
   struct Waiter {
     Offset end;

@@ -15,6 +15,18 @@ ErrorCode code_for(const Error& error) {
                                                      : ErrorCode::kafka_storage_error;
 }
 
+Offset visible_end_of(const Replica& replica, bool only_stable) {
+  return only_stable ? replica.log().stable_end() : replica.high_watermark();
+}
+
+// A previous leader may have shown more.
+bool knows_visible_end(const Replica& leader, bool only_stable) {
+  const Log& log = leader.log();
+  return leader.leadership()->state().knows_all_that_is_committed() &&
+         !(only_stable && log.transactions().unread_from() &&
+           log.stable_end() < leader.high_watermark());
+}
+
 bool holds_only_empty_batches(const Payload& records) {
   for (const Payload::Part& part : records.parts()) {
     if (!std::holds_alternative<Bytes>(part)) return false;
@@ -94,6 +106,7 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
     Replica& replica = **source;
     const Log& log = replica.log();
     answer = {.high_watermark = replica.high_watermark(),
+              .stable_end = log.stable_end(),
               .log_start = log.visible_start(),
               .leader_epoch = replica.leader_epoch()};
     if (query.nearer_replica && replica.leadership() != nullptr) {
@@ -104,24 +117,26 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
       }
     }
     const std::size_t allowance = std::min(query.max_bytes, max_bytes);
-    if (query.offset >= replica.high_watermark() ||
-        (allowance < BatchHeader::encoded_size && !is_first))
-      continue;
+    const Offset limit = visible_end_of(replica, query.only_stable);
+    if (query.offset >= limit || (allowance < BatchHeader::encoded_size && !is_first)) continue;
 
     const bool is_hot = log.is_hot(query.offset);
     if (!is_hot && ++cold_reads > most_cold_reads_per_fetch) continue;
 
     read_past_gaps(
-        replica,
-        {query.offset, replica.high_watermark(), allowance, std::exchange(is_first, false)},
-        [&answer, &totals = context_.totals,
-         finished = all.branch()](Result<LogSlice> slice) mutable {
-          if (slice) {
+        replica, {query.offset, limit, allowance, std::exchange(is_first, false)},
+        [&answer, &log, &totals = context_.totals, from = query.offset, limit,
+         only_stable = query.only_stable, finished = all.branch()](Result<LogSlice> slice) mutable {
+          if (!slice) {
+            answer = {.error = code_for(slice.error())};
+          } else if (only_stable && from < log.start()) {
+            // Retention has overtaken the read, and what was aborted there is forgotten.
+            answer.stopped_early = true;
+          } else {
             totals.bytes_out += static_cast<std::int64_t>(slice->records.size());
             answer.records = std::move(slice->records);
-            answer.stopped_early = slice->end < answer.high_watermark;
-          } else {
-            answer = {.error = code_for(slice.error())};
+            answer.stopped_early = slice->end < limit;
+            if (only_stable) answer.aborted = log.transactions().aborted_between(from, slice->end);
           }
           finished();
         });
@@ -147,21 +162,26 @@ void Queries::find_offset(const OffsetQuery& query, Callback<OffsetAnswer> done)
                log.epochs().epoch_at(log.visible_start()).value_or(replica.leader_epoch())});
     case OffsetQuery::Kind::latest:
       // The previous leader may have given a later offset, and "latest" must never go backwards.
-      if (!replica.leadership()->state().knows_all_that_is_committed())
+      if (!knows_visible_end(replica, query.only_stable))
         return done({ErrorCode::offset_not_available});
-      return done({.offset = replica.high_watermark(), .leader_epoch = replica.leader_epoch()});
+      return done({.offset = visible_end_of(replica, query.only_stable),
+                   .leader_epoch = replica.leader_epoch()});
     case OffsetQuery::Kind::at_time:
-      return search_by_time(replica, query.time, std::move(done), log.visible_start());
+      return search_by_time(replica, query, std::move(done), log.visible_start());
     case OffsetQuery::Kind::max_timestamp:
-      return search_by_time(replica, std::max(log.max_timestamp(), Timestamp{0}), std::move(done));
+      return search_by_time(
+          replica,
+          {query.to, query.kind, std::max(log.max_timestamp(), Timestamp{0}), query.only_stable},
+          std::move(done));
     case OffsetQuery::Kind::none_tiered:
       return done({});
   }
 }
 
-void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done,
-                             Offset from) const {
-  const bool is_settled = replica.leadership()->state().knows_all_that_is_committed();
+void Queries::search_by_time(Replica& replica, const OffsetQuery& query,
+                             Callback<OffsetAnswer> done, Offset from) const {
+  const Timestamp time = query.time;
+  const bool is_settled = knows_visible_end(replica, query.only_stable);
   const OffsetAnswer nothing{is_settled ? ErrorCode::none : ErrorCode::offset_not_available};
   auto segment = replica.log().files_at(time, from);
   if (!segment) return done(nothing);
@@ -171,17 +191,17 @@ void Queries::search_by_time(Replica& replica, Timestamp time, Callback<OffsetAn
       [&disk = context_.disk, files = std::move(*segment), time, from] {
         return find_by_time(disk, files, time, from);
       },
-      [this, &replica, time, from, base, end, role = replica.role(), log = replica.log().watch(),
-       visible_end = replica.high_watermark(), nothing,
+      [this, &replica, query, from, base, end, role = replica.role(), log = replica.log().watch(),
+       visible_end = visible_end_of(replica, query.only_stable), nothing,
        done = std::move(done)](const Result<std::optional<TimedOffset>>& found) mutable {
         if (role.expired()) return done({ErrorCode::not_leader_or_follower});
-        if (log.expired()) return search_by_time(replica, time, std::move(done), from);
+        if (log.expired()) return search_by_time(replica, query, std::move(done), from);
         if (!found) {
           replica.on_read_error(base, found.error());
           return done({code_for(found.error())});
         }
         const auto& record = *found;
-        if (!record) return search_by_time(replica, time, std::move(done), end);
+        if (!record) return search_by_time(replica, query, std::move(done), end);
         if (record->offset >= visible_end) return done(nothing);
         done({ErrorCode::none, record->offset, record->timestamp, record->epoch});
       });
@@ -213,11 +233,11 @@ OffsetAnswer Queries::check_new_start(PartitionId partition, Offset wanted) cons
       .leader_epoch = replica.leader_epoch()};
 }
 
-std::expected<std::vector<ProducerEntry>, ErrorCode> Queries::list_producers(
-    PartitionId partition) const {
+std::expected<PartitionProducers, ErrorCode> Queries::list_producers(PartitionId partition) const {
   const Replica* replica = find_replica(replicas_, partition);
   if (replica == nullptr) return std::unexpected(ErrorCode::not_leader_or_follower);
-  return replica->log().producers().entries();
+  return PartitionProducers{replica->log().producers().entries(),
+                            replica->log().transactions().open()};
 }
 
 DiskUse Queries::measure_disk_use() const {

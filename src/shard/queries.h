@@ -15,6 +15,7 @@ struct ReadQuery {
   Addressee to;
   Offset offset;
   std::size_t max_bytes;
+  bool only_stable = false;  // As for read_committed.
   bool follower_may_serve = false;
   // To which a leader sends the client, if that has the offset.
   std::optional<NodeId> nearer_replica;
@@ -23,9 +24,13 @@ struct ReadQuery {
 struct ReadAnswer {
   ErrorCode error = ErrorCode::none;
   std::optional<Offset> high_watermark;
+  std::optional<Offset> stable_end;
   std::optional<Offset> log_start;
   LeaderEpoch leader_epoch{};
   Payload records;
+  std::vector<AbortedTransaction>
+      aborted;  // Among those records, if only stable ones were asked for.
+
   bool stopped_early = false;  // At a limit or a segment's end, so waiting would bring no more.
   std::optional<NodeId> nearer_replica;
 };
@@ -35,6 +40,7 @@ struct OffsetQuery {
   Addressee to;
   Kind kind;
   Timestamp time{};
+  bool only_stable = false;
 };
 
 struct OffsetAnswer {
@@ -53,6 +59,11 @@ struct StoredReplica {
   PartitionId partition;
   std::string directory;
   std::uint64_t size;
+};
+
+struct PartitionProducers {
+  std::vector<ProducerEntry> producers;
+  std::map<ProducerId, OpenTransaction> open;
 };
 
 struct DiskUse {
@@ -77,12 +88,12 @@ class Queries {
   // For DeleteRecords, where -1 stands for the high watermark.
   OffsetAnswer check_new_start(PartitionId partition, Offset wanted) const;
 
-  std::expected<std::vector<ProducerEntry>, ErrorCode> list_producers(PartitionId partition) const;
+  std::expected<PartitionProducers, ErrorCode> list_producers(PartitionId partition) const;
   DiskUse measure_disk_use() const;
 
  private:
   std::expected<Replica*, ErrorCode> find_source(const ReadQuery& query) const;
-  void search_by_time(Replica& replica, Timestamp time, Callback<OffsetAnswer> done,
+  void search_by_time(Replica& replica, const OffsetQuery& query, Callback<OffsetAnswer> done,
                       Offset from = {}) const;
 
   ShardContext& context_;

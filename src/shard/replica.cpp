@@ -18,8 +18,10 @@ Replica::Replica(ShardContext& context, ReplicaOwner& owner, FlushQueue& flushes
                .on_error = [this](const Error& error) { on_log_error(error); }}),
       condition_(log_->is_damaged() ? ReplicaCondition::damaged : ReplicaCondition::sound),
       producers_(log_->producers().size()),
-      high_watermark_(std::clamp(high_watermark, log_->start(), log_->end())) {
+      high_watermark_(std::clamp(high_watermark, log_->start(), log_->end())),
+      catch_up_(context.loop, [this] { catch_up_transactions(); }) {
   log_->note_committed(high_watermark_);
+  review_transactions();
 }
 
 Replica::~Replica() = default;
@@ -106,6 +108,21 @@ void Replica::review_condition() {
   if (lacks_room_) condition = ReplicaCondition::full;
   if (std::exchange(condition_, condition) != condition)
     context_.report(ConditionReport{id(), condition});
+  review_transactions();
+}
+
+void Replica::review_transactions() {
+  if (!catch_up_.armed() && log_->can_catch_up_transactions()) catch_up_.arm(1ms);
+}
+
+void Replica::catch_up_transactions() {
+  if (const Result<> read = log_->catch_up_transactions(context_.loop.wall_time()); !read) {
+    catch_up_.arm(100ms);
+    return on_log_error(read.error());
+  }
+  if (log_->is_damaged()) owner_.on_suspicion(*this);
+  review_condition();
+  notify(ReplicaEvent::committed);
 }
 
 std::uint64_t Replica::evict_producers_down_to(std::size_t count) {
@@ -162,6 +179,7 @@ Offset Replica::fill_hole(Offset offset, const Bytes& records) {
   if (filled.value_or(offset) > offset) ++context_.totals.repairs;
   owner_.on_suspicion(*this);
   keeper_.review();
+  review_transactions();
   return filled.value_or(offset);
 }
 

@@ -9,7 +9,7 @@ class Replica;
 
 enum class ReplicaEvent : std::uint8_t {
   appended,
-  committed,  // The high watermark rose.
+  committed,  // The high watermark rose, or the stable end did.
   flushed,
   // A new leader epoch, or the end of the replica. The observer has been removed, and must not
   // touch the replica again.
@@ -114,6 +114,8 @@ class Replica {
   void notify(ReplicaEvent event);
   void on_log_progress(ReplicaEvent event);
   void review_condition();
+  void review_transactions();
+  void catch_up_transactions();
   void on_log_cut();
 
   ShardContext& context_;
@@ -128,6 +130,7 @@ class Replica {
   LeaderEpoch leader_epoch_{-1};
   std::unique_ptr<Leadership> leadership_;
   std::vector<ReplicaObserver*> observers_;
+  Timer catch_up_;
   Lifetime role_;
 };
 

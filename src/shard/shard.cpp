@@ -15,6 +15,11 @@ Shard::Shard(const ShardContext::Setup& setup)
       repairs_(context_, replicas_),
       coordinators_(context_, setup.random_seed),
       queries_(context_, replicas_),
+      transaction_links_(context_),
+      transaction_gate_(context_, replicas_, transaction_links_),
+      transaction_coordinators_(context_, transaction_links_),
+      transaction_server_(
+          {context_, queries_, transaction_gate_, coordinators_, transaction_coordinators_}),
       inspector_(context_, replicas_) {}
 
 bool Shard::owns(std::string_view topic, std::int32_t index) const {
@@ -75,6 +80,7 @@ void Shard::apply(const ImageUpdate& update) {
   }
   context_.throttles = Throttles(image(), context_.self);
   coordinators_.on_metadata(update);
+  if (delta == nullptr || !delta->brokers.empty()) transaction_links_.on_brokers_changed();
   std::erase_if(fetchers_, [](const auto& entry) { return entry.second.is_idle(); });
 }
 
@@ -148,6 +154,7 @@ void Shard::apply_partition(PartitionId id, bool may_be_hidden) {
   if (record->leader == context_.self) {
     for (const auto& [follower, feeder] : feeders_) feeder->on_role(id);
     if (topic.name == offsets_topic) coordinators_.begin(*replica);
+    if (&topic == find_transactions_topic(image())) transaction_coordinators_.begin(*replica);
   } else if (record->leader) {
     follow(*replica, topic, *record->leader);
   }
@@ -191,7 +198,17 @@ void Shard::append(PartitionId partition, Append request, Callback<AppendResult>
   }
   const auto leader = queries_.find_leader({partition});
   if (!leader) return done(std::unexpected(BatchRefusal{{leader.error()}}));
-  (*leader)->leadership()->append(std::move(request), std::move(done));
+  if (!request.transaction)
+    return (*leader)->leadership()->append(std::move(request), std::move(done));
+  Enlistment enlistment = *request.transaction;
+  transaction_gate_.admit_batch(**leader, std::move(enlistment),
+                                [replica = *leader, request = std::move(request),
+                                 done = std::move(done)](const Refusable<>& admitted) mutable {
+                                  if (!admitted)
+                                    return done(std::unexpected(BatchRefusal{admitted.error()}));
+                                  replica->leadership()->append(std::move(request),
+                                                                std::move(done));
+                                });
 }
 
 void Shard::accept_peer(const Hello& hello, std::unique_ptr<Socket> socket) {
@@ -203,6 +220,8 @@ void Shard::accept_peer(const Hello& hello, std::unique_ptr<Socket> socket) {
     return;
   }
   if (hello.purpose == PeerPurpose::repair) return repairs_.accept(hello, std::move(socket));
+  if (hello.purpose == PeerPurpose::transactions)
+    return transaction_server_.accept(hello, std::move(socket));
   accept_follower(hello, std::move(socket));
 }
 

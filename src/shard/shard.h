@@ -11,6 +11,7 @@
 #include "shard/queries.h"
 #include "shard/repair_server.h"
 #include "shard/replica_store.h"
+#include "shard/transaction_server.h"
 #include "shard/weak_writes.h"
 
 namespace paceline {
@@ -44,6 +45,9 @@ class Shard {
 
   CommitWatches& watches() { return watches_; }
   Coordinators& coordinators() { return coordinators_; }
+  TransactionCoordinators& transaction_coordinators() { return transaction_coordinators_; }
+  TransactionGate& transaction_gate() { return transaction_gate_; }
+  TransactionServer& transaction_server() { return transaction_server_; }
   SettingLayers live_settings() const { return context_.live_settings(); }
 
   ShardVitals pulse();
@@ -58,7 +62,7 @@ class Shard {
 
   void append(PartitionId partition, Append request, Callback<AppendResult> done);
 
-  // A follower, or a replica that needs repair.
+  // A follower, a replica that needs repair, or a shard with enlistments and markers.
   void accept_peer(const Hello& hello, std::unique_ptr<Socket> socket);
 
   // Gives up every role and flushes every log. Metadata is still taken, for clients to be told.
@@ -89,6 +93,10 @@ class Shard {
   Coordinators coordinators_;
 
   Queries queries_;
+  TransactionLinks transaction_links_;
+  TransactionGate transaction_gate_;
+  TransactionCoordinators transaction_coordinators_;
+  TransactionServer transaction_server_;
   Inspector inspector_;
   WeakWrites weak_writes_;
   QuotaMeter quota_meter_;

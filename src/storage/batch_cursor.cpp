@@ -57,12 +57,12 @@ void BatchCursor::skip(const BatchHeader& header) {
            std::max(here_.max_timestamp_before, header.max_timestamp)};
 }
 
-Result<std::variant<BatchHeader, Hole>> BatchCursor::step() {
+Result<std::variant<Batch, Hole>> BatchCursor::step() {
   INVARIANT(epochs_ != nullptr, "damage can be passed only towards a known end");
   auto batch = checked_batch();
   if (batch) {
     skip(batch->header);
-    return batch->header;
+    return std::move(*batch);
   }
   if (!is_unreadable(batch.error())) return std::unexpected(batch.error());
   Hole hole{here_, TRY(next_sound_batch()), std::move(batch.error().message)};

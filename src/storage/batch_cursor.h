@@ -49,7 +49,7 @@ class BatchCursor {
   void skip(const BatchHeader& header);
 
   // Passes one sound batch, or else all the damage up to the next. It needs `expect`.
-  Result<std::variant<BatchHeader, Hole>> step();
+  Result<std::variant<Batch, Hole>> step();
 
   // Stops at the first batch that `is_target` holds for, or at the end. It reads only headers.
   template <typename IsTarget>

@@ -57,7 +57,8 @@ Result<std::optional<CompactedSegment>> CompactionPass::advance(Disk& disk, std:
 
 // False once there is no room for more.
 bool CompactionPass::note_keys(const Batch& batch, RecordReader records) {
-  while (const auto record = records.next()) {
+  const bool has_keys = !batch.header.is_marker() && !is_aborted(batch.header);
+  while (const auto record = has_keys ? records.next() : std::nullopt) {
     const Offset offset = batch.header.base_offset + record->offset_delta;
     if (offset < keys_end_ || !record->key) continue;
     if (key_bytes_ >= plan_.key_bytes) return false;
@@ -96,19 +97,26 @@ Result<std::optional<CompactedSegment>> CompactionPass::rewrite_some(Disk& disk,
   return CompactedSegment{TRY(draft.make_durable(disk, plan_.location)), purged_end_};
 }
 
+bool CompactionPass::is_aborted(const BatchHeader& batch) const {
+  if (!batch.is_transactional() || batch.is_marker()) return false;
+  const auto next = plan_.aborted.lower_bound({batch.producer, batch.base_offset});
+  return next != plan_.aborted.end() && next->first.first == batch.producer &&
+         next->second <= batch.base_offset;
+}
+
 bool CompactionPass::survives(const BatchHeader& batch, const Record& record) {
   // One from before the topic was compacted has nothing to supersede it.
   if (!record.key) return true;
   const Offset offset = batch.base_offset + record.offset_delta;
   const std::string_view key = as_text(*record.key);
   const auto last = last_written_.find(absl::string_view{key.data(), key.size()});
-  if (last != last_written_.end() && last->second > offset) return false;
+  if (!batch.is_marker() && last != last_written_.end() && last->second > offset) return false;
   // Only an earlier pass is sure to have removed what the tombstone deletes. A crash can undo this
   // one.
-  if (record.value || !batch.has(BatchHeader::purge_time_bit) || batch.base_timestamp > plan_.now ||
-      offset >= std::min(plan_.clean_end, plan_.purge_limit))
+  if ((record.value && !batch.is_marker()) || !batch.has(BatchHeader::purge_time_bit) ||
+      batch.base_timestamp > plan_.now || offset >= std::min(plan_.clean_end, plan_.purge_limit))
     return true;
-  reached(Mark::tombstone_purged);
+  reached(batch.is_marker() ? Mark::marker_purged : Mark::tombstone_purged);
   purged_end_ = offset + 1;
   return false;
 }
@@ -116,15 +124,24 @@ bool CompactionPass::survives(const BatchHeader& batch, const Record& record) {
 Result<> CompactionPass::rewrite(const Batch& batch, RecordReader records) {
   BatchHeader header = batch.header;
   if (header.base_offset >= keys_end_) return draft_->keep(batch);
+  const bool is_void = is_aborted(header);
+  if (is_void) reached(Mark::aborted_records_compacted);
   std::vector<Record> kept;
   while (const auto record = records.next()) {
-    if (survives(header, *record)) kept.push_back(*record);
+    if (!is_void && survives(header, *record)) kept.push_back(*record);
   }
   if (!records.was_well_formed())
     return failure("the batch at offset {} is malformed", header.base_offset);
   bool differs = std::ssize(kept) != header.record_count;
 
-  if (std::ranges::any_of(kept, [](const Record& record) { return record.key && !record.value; })) {
+  if (header.is_transactional() && !header.is_marker()) {
+    header.attributes &= ~BatchHeader::transactional_bit;
+    differs = true;
+  }
+  const auto is_tombstone = [&](const Record& record) {
+    return header.is_marker() || (record.key && !record.value);
+  };
+  if (std::ranges::any_of(kept, is_tombstone)) {
     if (!header.has(BatchHeader::purge_time_bit)) {
       header.attributes |= BatchHeader::purge_time_bit;
       header.base_timestamp =
@@ -135,7 +152,7 @@ Result<> CompactionPass::rewrite(const Batch& batch, RecordReader records) {
     next_purge_ = next_purge_ == no_timestamp ? due : std::min(next_purge_, due);
   }
   // Its later batches may go, and a replica that saw only this one would expect the wrong sequence.
-  if (header.is_idempotent() && !plan_.producers.contains(header.producer)) {
+  if (header.is_idempotent() && !header.is_marker() && !plan_.producers.contains(header.producer)) {
     header.producer = ProducerId{-1};
     header.producer_epoch = ProducerEpoch{-1};
     header.base_sequence = -1;

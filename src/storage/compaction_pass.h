@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <map>
 #include <set>
 
 #include "protocol/records.h"
@@ -12,7 +13,7 @@ namespace paceline {
 
 struct CompactionPlan {
   LogLocation location;
-  // From the log's start. All are closed, committed and flushed.
+  // From the log's start. All are closed, stable and flushed.
   std::vector<SegmentFiles> segments;
   Offset clean_end{};
   Offset purge_limit{};  // Tombstones from here on stay.
@@ -25,6 +26,8 @@ struct CompactionPlan {
   // A replica that copies the log must still learn each producer's recent batches from it.
   std::set<ProducerId> producers;
   std::set<Offset> recent_batches;
+  // Where each aborted transaction starts, by its producer and its marker.
+  std::map<std::pair<ProducerId, Offset>, Offset> aborted;
 };
 
 // A synced draft, to take the place of the segments with its offsets.
@@ -35,6 +38,9 @@ struct CompactedSegment {
 
 // One pass over a log. It notes where each key was last written, for as many keys as fit, and then
 // rewrites the segments up to there. It shares nothing with the log, and runs in the pool.
+//
+// It also leaves no transaction behind: aborted records go, and committed ones become plain. A
+// marker is then to its transaction what a tombstone is to its key, and goes by the same rules.
 class CompactionPass {
  public:
   explicit CompactionPass(CompactionPlan plan);
@@ -62,6 +68,7 @@ class CompactionPass {
   bool note_keys(const Batch& batch, RecordReader records);
   Result<std::optional<CompactedSegment>> rewrite_some(Disk& disk, std::size_t bytes);
   Result<> rewrite(const Batch& batch, RecordReader records);
+  bool is_aborted(const BatchHeader& batch) const;
   bool survives(const BatchHeader& batch, const Record& record);
 
   CompactionPlan plan_;

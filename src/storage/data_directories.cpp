@@ -87,7 +87,7 @@ Result<> DataDirectories::add(const std::string& path, NodeId node, Random& rand
   auto identity = read_sealed<DirectoryIdentity>(*disk_, fmt::format("{}/{}", path, identity_name));
   if (!identity && is_missing(identity.error())) {
     TRY(check_unused(*disk_, path));
-    identity = DirectoryIdentity{supported_format_level, node, Uuid::generate(random)};
+    identity = DirectoryIdentity{first_format_level, node, Uuid::generate(random)};
     TRY(write_sealed(*disk_, path, identity_name, *identity));
     // Its parents may be new too. One that we may not read is not one that we made.
     for (std::string child = path; child != parent_of(child); child = parent_of(child)) {
@@ -120,7 +120,7 @@ std::vector<Uuid> DataDirectories::ids() const {
   return all;
 }
 
-Result<> DataDirectories::join(const std::string& cluster_id) {
+Result<> DataDirectories::join(const std::string& cluster_id, std::int16_t format_level) {
   for (const Directory& directory : directories_) TRY(check_cluster(directory, cluster_id));
   // One is enough to know the cluster by. A disk that is full or failing is dealt with elsewhere.
   Result<> any_bound = failure("no data directory works");
@@ -128,7 +128,9 @@ Result<> DataDirectories::join(const std::string& cluster_id) {
     if (failures_.contains(directory.path)) continue;
     DirectoryIdentity identity = directory.identity;
     Result<> bound;
-    if (!std::exchange(identity.cluster_id, cluster_id))
+    identity.cluster_id = cluster_id;
+    identity.format_level = std::max(identity.format_level, format_level);
+    if (identity != directory.identity)
       bound = write_sealed(*disk_, directory.path, identity_name, identity);
     if (bound) directory.identity = identity;
     if (!any_bound) any_bound = bound;

@@ -28,7 +28,8 @@ class DataDirectories {
   }
 
   // Binds every directory to the cluster, or fails if they belong to another.
-  Result<> join(const std::string& cluster_id);
+  // From a higher format level on, an earlier release leaves them alone.
+  Result<> join(const std::string& cluster_id, std::int16_t format_level = 1);
 
   // Also clears away what a deletion left behind.
   Result<std::vector<LogLocation>> find_logs(Logger& logger);

@@ -40,6 +40,7 @@ Result<std::unique_ptr<Log>> Log::open(FileCache& files, LogLocation location, S
   // What the checkpoint could not read may have been mended since.
   const LogContents& found = log->contents_;
   if (found.unread_from && found.unread_from < found.flushed_end) TRY(log->replay_producers(now));
+  log->fit_transactions_to_files();
   TRY(log->drop_vanished_tail(now));
   return log;
 }
@@ -68,6 +69,7 @@ void Log::stage(Batch batch, Timestamp now) {
             "staging offset {} at the end {}", batch.header.base_offset, end());
   contents_.epochs.note_batch(batch.header.leader_epoch, batch.header.base_offset);
   contents_.producers.note_batch(batch.header, now);
+  contents_.transactions.note_batch(batch, now);
   staged_.push_back(std::move(batch));
 }
 
@@ -97,7 +99,7 @@ std::size_t Log::staged_bytes() const {
 void Log::discard_staged() {
   staged_.clear();
   contents_.epochs.truncate(end());
-  const bool rewound = contents_.producers.rewind(end());
+  const bool rewound = contents_.producers.rewind(end()) && contents_.transactions.rewind(end());
   INVARIANT(rewound, "more was staged than the producer table can undo");
 }
 
@@ -264,6 +266,7 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   contents_.epochs.truncate(offset);
   // Or recovery would take damage in what is left for a torn write, and cut the log there.
   if (was_flushed) leave_flush_mark(flush_mark(), offset);
+  if (!contents_.transactions.rewind(offset)) reload_transactions();
   if (!contents_.producers.rewind(offset)) {
     reached(Mark::producer_state_replayed_on_truncation);
     TRY(replay_producers(now));
@@ -294,15 +297,18 @@ Result<> Log::replay_producers(Timestamp now) {
     const Boundary first = TRY(find_by_offset(disk(), segment, from)).start;
     for (BatchCursor cursor = segment.cursor(*file, first, 256 * kib); !cursor.at_end();) {
       const auto passed = TRY(cursor.step());
-      const auto* batch = std::get_if<BatchHeader>(&passed);
+      const auto* batch = std::get_if<Batch>(&passed);
       if (batch == nullptr) {
         const Offset hole = std::get<Hole>(passed).from.offset;
         suspect_damage(hole);
         if (!contents_.unread_from) contents_.unread_from = hole;
-      } else if (batch->base_offset < checkpoint_end) {
-        producers.note_repaired_batch(*batch, now);
+        continue;
+      }
+      contents_.transactions.note_sighting(batch->header);
+      if (batch->header.base_offset < checkpoint_end) {
+        producers.note_repaired_batch(batch->header, now);
       } else {
-        producers.note_batch(*batch, now);
+        producers.note_batch(batch->header, now);
       }
       contents_.producers_evicted += producers.keep_within(most_producers_);
     }

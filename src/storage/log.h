@@ -152,6 +152,16 @@ class Log {
   // Before batches are taken from a log in that state; from producers, both offsets are zero.
   Result<> note_source(Offset rewritten_end, Offset purged_end);
 
+  // Transactions
+  const TransactionIndex& transactions() const { return contents_.transactions; }
+  // Every transaction that starts below this has a committed marker. It never passes the high
+  // watermark.
+  Offset stable_end() const;
+  // Whether the index lags behind the log, and no damage is known to be in its way.
+  bool can_catch_up_transactions() const;
+  // Reads a few megabytes at most.
+  Result<> catch_up_transactions(Timestamp now);
+
   // Damage. Offsets must lie in [start, end).
 
   bool is_damaged() const { return !contents_.damage.empty(); }
@@ -197,6 +207,8 @@ class Log {
   void hold_open(const Segment& segment, UnlinkedFiles& files) const;
   Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
+  void reload_transactions();
+  void fit_transactions_to_files();
   LogCheckpoint describe_segments_after(Offset offset) const;
   Offset last_checkpoint() const;
   Bytes flush_mark() const;

@@ -7,14 +7,16 @@
 
 namespace paceline {
 
-// Only what is committed may displace a record, or a truncation could leave the key with neither.
+// Only what is committed may displace a record, or a truncation or an abort could leave the key
+// with neither.
 std::span<const std::unique_ptr<Segment>> Log::compactable_segments(Timestamp now) const {
   const std::int64_t lag = settings_->compaction->least_lag_millis;
   const auto& segments = contents_.segments;
   const auto first_left_out =
       std::find_if(segments.begin(), std::prev(segments.end()), [&](const auto& segment) {
         const bool is_young = lag > 0 && !older_than(segment->summary().max_timestamp, now, lag);
-        return segment->end() > committed_ || (is_young && segment->end() > compaction().clean_end);
+        return segment->end() > stable_end() ||
+               (is_young && segment->end() > compaction().clean_end);
       });
   return {segments.begin(), first_left_out};
 }
@@ -27,7 +29,7 @@ Result<> Log::close_overdue_segment(Timestamp now) {
 }
 
 std::optional<double> Log::need_of_compaction(Timestamp now, Offset purge_limit) const {
-  if (!settings_->compaction || is_damaged()) return std::nullopt;
+  if (!settings_->compaction || is_damaged() || transactions().unread_from()) return std::nullopt;
   const CompactionState& state = compaction();
   double size = 0;
   double dirty = 0;
@@ -71,6 +73,9 @@ std::optional<CompactionPlan> Log::plan_compaction(Timestamp now) {
     plan.producers.insert(producer.id);
     for (const RecentBatch& batch : producer.batches) plan.recent_batches.insert(batch.base_offset);
   }
+  for (const AbortedTransaction& aborted :
+       transactions().aborted_between(start(), plan.segments.back().summary.end))
+    plan.aborted.emplace(std::pair{aborted.producer, aborted.marker}, aborted.first);
   return plan;
 }
 
@@ -135,7 +140,11 @@ Result<Log::UnlinkedFiles> Log::swap_in(const CompactedSegment& compacted) {
 }
 
 Result<> Log::finish_compaction(Offset clean_end, Timestamp next_purge) {
-  return record({clean_end, compaction().rewritten_end, compaction().purged_end, next_purge});
+  Result<> recorded =
+      record({clean_end, compaction().rewritten_end, compaction().purged_end, next_purge});
+  // Their markers may go next, and a consumer told of them would then drop later transactions too.
+  contents_.transactions.forget_aborted_before(compaction().clean_end);
+  return recorded;
 }
 
 bool Log::has_missed_tombstones(Offset leaders_purged_end) const {

@@ -207,6 +207,7 @@ class Recovery {
     std::erase_if(bases_, [&](Offset base) { return base < checkpoint.end; });
     log_.epochs = EpochHistory(checkpoint.epochs);
     log_.producers = ProducerTable(checkpoint.producers);
+    log_.transactions = TransactionIndex(checkpoint.transactions);
     log_.unread_from = checkpoint.unread_from;
     log_.flushed_end = checkpoint.end;
     return {};
@@ -281,13 +282,14 @@ class Recovery {
     cursor.expect(flushed.end, log_.epochs);
     while (!cursor.at_end()) {
       const auto passed = TRY(cursor.step());
-      if (const auto* header = std::get_if<BatchHeader>(&passed)) {
-        note_batch(segment, *header);
+      if (const auto* batch = std::get_if<Batch>(&passed)) {
+        note_batch(segment, *batch);
         continue;
       }
       reached(Mark::damage_kept_by_recovery);
       suspect(segment.base());
       if (!log_.unread_from) log_.unread_from = segment.end();
+      log_.transactions.pause_at(segment.end());
       segment.pass_over_damage(cursor.here(), flushed);
       ++log_.bytes_since_checkpoint;
     }
@@ -320,7 +322,7 @@ class Recovery {
         return batch ? fatally(file.sync()) : Result<>{};
       }
       log_.epochs.note_batch(batch->header.leader_epoch, batch->header.base_offset);
-      note_batch(segment, batch->header);
+      note_batch(segment, *batch);
       cursor.skip(batch->header);
     }
     return {};
@@ -336,12 +338,14 @@ class Recovery {
     return next && next->leader_epoch == header.leader_epoch;
   }
 
-  void note_batch(Segment& segment, const BatchHeader& header) {
+  void note_batch(Segment& segment, const Batch& batch) {
+    const BatchHeader& header = batch.header;
     const Timestamp now = options_.now;
     segment.note_batch(
         header, options_.index_interval,
         header.max_timestamp == no_timestamp ? now : std::min(now, header.max_timestamp));
     log_.producers.note_batch(header, now);
+    log_.transactions.note_batch(batch, now);
     log_.producers_evicted += log_.producers.keep_within(options_.most_producers);
     log_.bytes_since_checkpoint += header.size;
   }

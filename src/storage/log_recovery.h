@@ -2,6 +2,7 @@
 
 #include "replication/epoch_history.h"
 #include "replication/producer_table.h"
+#include "replication/transaction_index.h"
 #include "storage/compaction_state.h"
 #include "storage/epoch_markers.h"
 #include "storage/log_damage.h"
@@ -15,6 +16,7 @@ struct LogContents {
   EpochHistory epochs;
   EpochMarkers epoch_markers;
   ProducerTable producers;
+  TransactionIndex transactions;
   std::vector<Offset> checkpoints;  // Those on disk, in rising order.
   Offset flushed_end{};
   std::uint64_t bytes_since_checkpoint = 0;

@@ -175,6 +175,7 @@ Result<Offset> Log::fill_hole(Offset offset, const Bytes& records, Timestamp now
   }
   TRY(file->write(hole.from.position, {&bytes, 1}));
   for (const BatchHeader& batch : batches) {
+    contents_.transactions.note_sighting(batch);
     // Any other was noted when it was written, and could bring back a producer that has expired.
     if (contents_.unread_from && batch.base_offset >= contents_.unread_from)
       contents_.producers.note_repaired_batch(batch, now);

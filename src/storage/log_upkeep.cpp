@@ -9,6 +9,7 @@ namespace paceline {
 void Log::note_committed(Offset high_watermark) {
   committed_ = high_watermark;
   contents_.producers.settle(high_watermark);
+  contents_.transactions.settle(high_watermark);
 }
 
 LogCheckpoint Log::describe_segments_after(Offset offset) const {
@@ -50,6 +51,7 @@ FlushJob Log::begin_flush(bool with_checkpoint) {
     checkpoint.producers = contents_.producers.entries();
     if (!may_lack_producers()) contents_.unread_from.reset();
     checkpoint.unread_from = contents_.unread_from;
+    checkpoint.transactions = contents_.transactions.snapshot();
     job.checkpoint = {location_.topic_marker() + std::string{temporary_suffix},
                       seal(encode(checkpoint).view()), contents_.bytes_since_checkpoint};
     needs_checkpoint_ = false;
@@ -180,6 +182,7 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
     TRY(remove_files_of(*segments.front()));
     segments.erase(segments.begin());
     contents_.epochs.forget_before(start());
+    contents_.transactions.forget_aborted_before(start());
     reached(Mark::segment_expired);
   }
   return expiry;
@@ -193,11 +196,12 @@ bool Log::needs_name_sync() const {
 }
 
 void Log::expire_producers(Timestamp now, std::int64_t max_idle_millis) {
-  contents_.producers.expire(now, max_idle_millis);
+  contents_.producers.expire(now, max_idle_millis, transactions().open());
 }
 
 std::uint64_t Log::evict_producers_down_to(std::size_t count) {
-  return std::exchange(contents_.producers_evicted, 0) + contents_.producers.evict_down_to(count);
+  return std::exchange(contents_.producers_evicted, 0) +
+         contents_.producers.evict_down_to(count, transactions().open());
 }
 
 void Log::cool_all() {

@@ -73,7 +73,7 @@ class FuzzedCoordinator {
   void fail_over() {
     if (table_) table_->abandon(ErrorCode::not_coordinator);
     table_.emplace(world_);
-    for (const GroupEntry& entry : log_) {
+    for (const StateEntry& entry : log_) {
       const Result<> replayed = table_->replay(entry);
       INVARIANT(replayed || is_spoilt_, "an entry cannot be read back: {}",
                 replayed.error().message);
@@ -82,7 +82,7 @@ class FuzzedCoordinator {
   }
 
   GroupWorld world_{small_cluster(), GroupSettings{{}}, Random{1}, 64 * kib};
-  std::vector<GroupEntry> log_;
+  std::vector<StateEntry> log_;
   bool is_spoilt_ = false;
   int unanswered_ = 0;
   std::optional<GroupTable> table_;

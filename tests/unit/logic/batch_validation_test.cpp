@@ -58,7 +58,7 @@ TEST_F(BatchValidation, AClientMayNotSetTheBrokersAttributes) {
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::purge_time_bit; }),
             ErrorCode::invalid_record);
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::transactional_bit; }),
-            ErrorCode::invalid_txn_state);
+            ErrorCode::invalid_record);
   EXPECT_EQ(verdict_with([](BatchHeader& h) { h.attributes = BatchHeader::log_append_time_bit; }),
             ErrorCode::invalid_timestamp);
 }

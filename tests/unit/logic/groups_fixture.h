@@ -48,7 +48,7 @@ class CoordinatedGroups {
     if (table) table->abandon(ErrorCode::not_coordinator);
     table.emplace(world);
     for (auto entry = log.begin(); entry != log.end(); ++entry) {
-      if (std::ranges::count(entry, log.end(), entry->key, &GroupEntry::key) == 1)
+      if (std::ranges::count(entry, log.end(), entry->key, &StateEntry::key) == 1)
         must(table->replay(*entry));
     }
     table->resume(Offset{std::ssize(log)});
@@ -88,7 +88,7 @@ class CoordinatedGroups {
   static constexpr Uuid orders{1, 1};
   Image image;
   GroupWorld world;
-  std::vector<GroupEntry> log;
+  std::vector<StateEntry> log;
   std::optional<GroupTable> table;
 };
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+
+#include "base/callback.h"
+#include "protocol/error_code.h"
+#include "protocol/marker.h"
+#include "protocol/reader.h"
+#include "protocol/writer.h"
+
+namespace paceline {
+
+// One record of an internal topic. It replaces the last with its key; with no value, it deletes it.
+struct StateEntry {
+  Bytes key;
+  std::optional<Bytes> value;
+  std::optional<ProducerIdentity> transaction;  // It counts only if that commits.
+  std::optional<Marker> marker;                 // In place of all the rest.
+};
+
+inline constexpr Encoding key_encoding{.flexible = false};
+
+// A key starts with its kind, and a value with its version.
+template <typename Content>
+Bytes encode_numbered(std::int16_t number, const Content& content, Encoding encoding) {
+  Writer out(encoding);
+  out.integer(number);
+  content.encode(out);
+  return std::move(out).finish().flatten();
+}
+
+// Nothing for a deletion.
+template <typename Value>
+Result<std::optional<Value>> decode_versioned(const std::optional<Bytes>& value,
+                                              Encoding encoding) {
+  if (!value) return std::nullopt;
+  Reader in(*value, encoding);
+  if (in.integer<std::int16_t>() != in.version()) return failure("its version is not known");
+  return TRY(decode<Value>(in));
+}
+
+// What the memory of a map's node and of an empty string or two comes to.
+inline constexpr std::size_t bytes_per_node = 128;
+
+template <typename Response>
+using Answer = Callback<Refusable<Response>>;
+
+inline std::unexpected<Refusal> refusal(ErrorCode code) { return std::unexpected(Refusal{code}); }
+
+// For a ReplyGate: it gives the outcome, unless it is called with an error.
+template <typename Response>
+Callback<ErrorCode> held_answer(Answer<Response> answer,
+                                std::type_identity_t<Refusable<Response>> outcome) {
+  return [answer = std::move(answer), outcome = std::move(outcome)](ErrorCode error) mutable {
+    answer(error == ErrorCode::none ? std::move(outcome) : refusal(error));
+  };
+}
+
+}  // namespace paceline
