@@ -40,6 +40,7 @@ int run(int argc, char** argv) {
       ->excludes(jobs);
   app.add_flag("--check-determinism", options.check_determinism,
                "Run each seed twice, and compare the traces");
+  app.add_flag("--transactions", options.with_transactions, "Run transactions in every seed");
   app.add_flag("--require-marks", options.require_marks, "Fail if any mark was never reached");
   CLI11_PARSE(app, argc, argv);
   return run_sweep(options) ? 0 : 1;

@@ -182,6 +182,34 @@ GroupPlan draw_group(Random& random, Plan& plan, std::int32_t brokers) {
   return group;
 }
 
+TransactionPlan draw_transactions(Random& random, Plan& plan, std::int32_t brokers) {
+  const auto draw_named = [&](std::string_view name, bool is_compacted) {
+    TopicPlan topic = draw_topic(random, plan, brokers);
+    topic.name = name;
+    topic.partitions = random.between(1, 2);
+    topic.retention_bytes.reset();
+    topic.tuning.erase("retention.ms");
+    if (is_compacted) make_compacted(random, topic);
+    return topic;
+  };
+  TransactionPlan transactions{.seats = random.between<std::size_t>(1, 3),
+                               .timeout = one_of<Duration>(random, {1s, 4s, 20s}),
+                               .longest_gap = one_of<Duration>(random, {2ms, 40ms, 40ms, 200ms}),
+                               .ledger = draw_named("ledger", false),
+                               .balances = draw_named("balances", true),
+                               .journal = draw_named("journal", false),
+                               .state_topic = draw_named(transactions_topic, true)};
+  transactions.journal.retention_bytes = one_of(random, {1 * kib, 30 * kib});
+  transactions.journal.tuning["internal.segment.bytes"] = one_of(random, {"4000", "20000"});
+  if (!plan.group) transactions.offsets_topic = draw_named(offsets_topic, true);
+  Properties& settings = plan.shared_settings;
+  settings.emplace("log.cleaner.backoff.ms", one_of(random, {"100", "1000"}));
+  settings.emplace("log.cleaner.dedupe.buffer.size", one_of(random, {"10000", "1000000"}));
+  settings["transactional.id.expiration.ms"] = one_of(random, {"2000", "604800000"});
+  settings["transaction.remove.expired.transaction.cleanup.interval.ms"] = "1000";
+  return transactions;
+}
+
 // Each seed leaves out some kinds of fault, since a steady mix of all lets one hide another's bugs.
 std::size_t draw_weight(Random& random, Fault fault, Hazard hazard) {
   switch (fault) {
@@ -229,7 +257,7 @@ FaultPlan draw_faults(Random& random, Hazard hazard) {
 
 }  // namespace
 
-Plan draw_plan(std::uint64_t seed) {
+Plan draw_plan(std::uint64_t seed, bool with_transactions) {
   Random random{~seed};  // Apart from the world's own sequence.
   const std::int32_t brokers = one_of(random, {1, 2, 3, 3, 3, 3, 4, 5});
   const Hazard hazard = draw_hazard(random, brokers);
@@ -256,6 +284,8 @@ Plan draw_plan(std::uint64_t seed) {
   }
   plan.is_secured = random.one_in(8);
   if (plan.is_secured) plan.shared_settings.merge(AccessWorkload::node_settings());
+  if (with_transactions || random.one_in(4))
+    plan.transactions = draw_transactions(random, plan, brokers);
   return plan;
 }
 

@@ -53,8 +53,8 @@ void FailureReport::print(std::string_view failure) const {
   }
   fmt::print("FAILED: seed {}: {}\n", seed_, failure);
   if (!options_.keep_going) {
-    fmt::print("Replay with: paceline-sim --seed {} --seconds {} --verbose\n", seed_,
-               options_.seconds);
+    fmt::print("Replay with: paceline-sim --seed {} --seconds {}{} --verbose\n", seed_,
+               options_.seconds, options_.with_transactions ? " --transactions" : "");
   }
   std::fflush(stdout);
 }

@@ -100,6 +100,11 @@ std::vector<std::string> Plan::describe() const {
   std::vector<TopicPlan> all = topics;
   if (keyed_topic) all.push_back(*keyed_topic);
   if (group && group->offsets_topic) all.push_back(*group->offsets_topic);
+  if (transactions) {
+    all.insert(all.end(), {transactions->ledger, transactions->balances, transactions->journal,
+                           transactions->state_topic});
+    if (transactions->offsets_topic) all.push_back(*transactions->offsets_topic);
+  }
   if (group) {
     lines.push_back(fmt::format("a {} group of {}, {} of them static",
                                 group->is_classic ? "classic" : "consumer", group->seats,

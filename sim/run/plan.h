@@ -74,6 +74,19 @@ struct GroupPlan {
   std::optional<TopicPlan> offsets_topic;  // Or else the first member has it created.
 };
 
+struct TransactionPlan {
+  std::size_t seats = 1;
+  Duration timeout{};
+  Duration longest_gap{};  // Between one producer's requests.
+  TopicPlan ledger;        // It keeps everything, and every transaction writes to it.
+  TopicPlan balances;      // Compacted.
+  TopicPlan journal;       // With retention.
+  TopicPlan state_topic;
+  std::optional<TopicPlan> offsets_topic;  // Unless the group brings it.
+
+  std::vector<const TopicPlan*> data_topics() const { return {&ledger, &balances, &journal}; }
+};
+
 enum class Fault : std::uint8_t {
   kill,
   kill_all,
@@ -155,6 +168,7 @@ struct Plan {
   std::vector<TopicPlan> topics;
   std::optional<TopicPlan> keyed_topic;
   std::optional<GroupPlan> group;  // It consumes the keyed topic.
+  std::optional<TransactionPlan> transactions;
   FaultPlan faults;
 
   Properties settings_of(const NodePlan& node) const;
@@ -163,6 +177,7 @@ struct Plan {
   std::vector<std::string> describe() const;
 };
 
-Plan draw_plan(std::uint64_t seed);
+// One seed in four has transactions in any case.
+Plan draw_plan(std::uint64_t seed, bool with_transactions = false);
 
 }  // namespace paceline::sim

@@ -11,8 +11,8 @@ constexpr Duration recovery_limit = 120s;
 
 }  // namespace
 
-Simulation::Simulation(std::uint64_t seed, bool verbose)
-    : stage_(draw_plan(seed), seed, verbose),
+Simulation::Simulation(std::uint64_t seed, bool verbose, bool with_transactions)
+    : stage_(draw_plan(seed, with_transactions), seed, verbose),
       cluster_(stage_),
       admin_(stage_),
       faults_(stage_, cluster_, admin_, topics_) {
@@ -21,6 +21,7 @@ Simulation::Simulation(std::uint64_t seed, bool verbose)
   }
   if (const auto& topic = stage_.plan.keyed_topic) keyed_.emplace(stage_, cluster_, admin_, *topic);
   if (stage_.plan.group) group_.emplace(stage_, cluster_, admin_);
+  if (stage_.plan.transactions) transactions_.emplace(stage_, cluster_, admin_);
   if (stage_.plan.is_secured) access_.emplace(stage_, cluster_);
 }
 
@@ -57,6 +58,7 @@ Result<> Simulation::take_step() {
   for (TopicWorkload& topic : topics_) topic.advance();
   if (keyed_) keyed_->advance();
   if (group_) group_->advance();
+  if (transactions_) transactions_->advance();
   return {};
 }
 
@@ -69,6 +71,7 @@ Result<> Simulation::settle() {
   for (TopicWorkload& topic : topics_) note(topic.settle());
   if (keyed_) note(keyed_->settle());
   if (group_) note(group_->settle());
+  if (transactions_) note(transactions_->settle());
   if (access_) note(access_->settle());
   note(operation_check_.settled());
   if (all) note(inspections_.settle());
@@ -92,6 +95,7 @@ RunSummary Simulation::summary() const {
     summary.writes_acknowledged += topic.writes_acknowledged();
     summary.losses_excused += topic.losses_excused();
   }
+  if (transactions_) summary.transactions_committed = transactions_->commits_acknowledged();
   return summary;
 }
 

@@ -24,6 +24,7 @@ struct Board {
   Count failed;
   Count with_excused_loss;
   Count writes_acknowledged;
+  Count transactions_committed;
   Count elections;
   Count simulated_millis;
   Count cpu_ticks;
@@ -31,7 +32,7 @@ struct Board {
 };
 
 std::optional<RunSummary> run_seed(std::uint64_t seed, const SweepOptions& options) {
-  Simulation simulation{seed, options.verbose};
+  Simulation simulation{seed, options.verbose, options.with_transactions};
   const FailureReport report{simulation, seed, options};
   if (options.verbose) {
     for (const std::string& line : simulation.plan().describe()) fmt::print("{}\n", line);
@@ -47,8 +48,8 @@ bool repeats_itself(std::uint64_t seed, const SweepOptions& options, const RunSu
   if (second && second->trace == first.trace) return true;
   fmt::print(
       "FAILED: seed {0} ran differently the second time\n"
-      "Replay with: paceline-sim --seed {0} --seconds {1} --verbose --check-determinism\n",
-      seed, options.seconds);
+      "Replay with: paceline-sim --seed {0} --seconds {1}{2} --verbose --check-determinism\n",
+      seed, options.seconds, options.with_transactions ? " --transactions" : "");
   return false;
 }
 
@@ -73,6 +74,7 @@ void run_and_count(std::uint64_t seed, const SweepOptions& options, Board& board
   ++board.passed;
   board.with_excused_loss += run->losses_excused > 0 ? 1 : 0;
   board.writes_acknowledged += run->writes_acknowledged;
+  board.transactions_committed += run->transactions_committed;
   board.elections += run->elections;
   board.simulated_millis += static_cast<std::uint64_t>(to_millis(run->simulated));
   board.cpu_ticks += static_cast<std::uint64_t>(ended - began);
@@ -119,10 +121,12 @@ void report_totals(const Board& board) {
   const double simulated = static_cast<double>(board.simulated_millis) / 1000;
   const double cpu = static_cast<double>(board.cpu_ticks) / CLOCKS_PER_SEC;
   fmt::print(
-      "{} seeds passed, {} with an excused loss: {} writes acknowledged, {} elections, "
+      "{} seeds passed, {} with an excused loss: {} writes acknowledged, {} transactions "
+      "committed, {} elections, "
       "{:.0f} simulated seconds at {:.0f} a CPU second\n",
       board.passed.load(), board.with_excused_loss.load(), board.writes_acknowledged.load(),
-      board.elections.load(), simulated, cpu > 0 ? simulated / cpu : 0);
+      board.transactions_committed.load(), board.elections.load(), simulated,
+      cpu > 0 ? simulated / cpu : 0);
 }
 
 }  // namespace

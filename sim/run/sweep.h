@@ -13,6 +13,7 @@ struct SweepOptions {
   bool verbose = false;
   bool check_determinism = false;
   bool require_marks = false;
+  bool with_transactions = false;
 };
 
 // Runs the seeds, and reports on standard output. False if any failed.
