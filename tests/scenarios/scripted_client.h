@@ -81,9 +81,6 @@ class ScriptedClient {
     return std::move(*answer);
   }
 
-  Loop& loop() { return loop_; }
-
- private:
   template <typename Request>
   void ask(NodeId broker, Request request, Callback<Answered<typename Request::Response>> done,
            std::int16_t version = Request::api.max_version) {
@@ -98,6 +95,9 @@ class ScriptedClient {
         version);
   }
 
+  Loop& loop() { return loop_; }
+
+ private:
   Process process_;
   Loop& loop_;
   Wait wait_;

@@ -50,6 +50,16 @@ class FuzzedCoordinator {
   void serve(const HeartbeatRequest& request) { table_->heartbeat(request, answer()); }
   void serve(const LeaveGroupRequest& request) { table_->leave(request, answer()); }
   void serve(const OffsetCommitRequest& request) { table_->commit(request, 10, answer()); }
+  void serve(const TxnOffsetCommitRequest& request) {
+    OffsetCommitRequest plain{.group = request.group};
+    for (const auto& topic : request.topics) plain.topics.push_back({topic.name, topic.id, {{}}});
+    table_->commit(plain, 10, answer(), ProducerIdentity{request.producer, request.epoch});
+  }
+  void serve(const EndTxnRequest& request) {
+    table_->end_transaction(
+        {{request.producer, request.epoch}, request.commits ? Ending::commit : Ending::abort},
+        answer());
+  }
   void serve(const OffsetDeleteRequest& request) { table_->delete_offsets(request, answer()); }
   void serve(const ConsumerGroupHeartbeatRequest& request) {
     table_->heartbeat(request, {1}, answer());
@@ -131,7 +141,11 @@ Seeds group_seeds() {
       {.id = small_cluster().find_topic("orders")->id, .partitions = {{0, Offset{5}}}});
   const std::string tidy =
       asking(OffsetDeleteRequest{"g", {{"orders", {{0}}}}}) + asking(DeleteGroupsRequest{{"g"}});
-  return {classic_seed() + consumers, asking(commit) + consumers + tidy,
+  const std::string pending =
+      asking(TxnOffsetCommitRequest{.group = "g", .topics = {{.id = commit.topics[0].id}}});
+  return {pending + piece(coordinator_fails, "") + asking(EndTxnRequest{.commits = true}) +
+              pending + tidy,
+          classic_seed() + consumers, asking(commit) + consumers + tidy,
           asking(commit) + classic_seed() + tidy,
           consumers + piece(log_is_spoilt, std::string(20, '\0')) + asking(join)};
 }

@@ -4,6 +4,7 @@
 #include "quorum/raft_messages.h"
 #include "replication/reconcile.h"
 #include "replication/repair.h"
+#include "replication/transaction_calls.h"
 #include "tests/fuzz/targets/input.h"
 
 namespace paceline::fuzz {
@@ -54,7 +55,8 @@ void run_peer(std::string_view input) {
     if (holds<Hello>(frame) && frame.size() > max_handshake_size) continue;
     std::ignore =
         dispatch_peer_frame<Hello, HelloReply, FollowerUpdate, LeaderUpdate, RepairRequest,
-                            RepairReply, RaftMessage, StatusRequest, VoterStatus, ControllerActive,
+                            RepairReply, EnlistRequest, MarkerRequest, TransactionReply,
+                            RaftMessage, StatusRequest, VoterStatus, ControllerActive,
                             RegistrationRefused, MetadataUpdate, HeartbeatReply, CallReply>(
             frame, [](const auto& message) {
               check_round_trip(message);
@@ -78,6 +80,7 @@ Seeds peer_seeds() {
       frame_piece(RaftMessage{.append_request = AppendRequest{.entries = {{.data = data}}},
                               .append_reply = AppendReply{}}),
       frame_piece(RaftMessage{.install_request = InstallRequest{.snapshot = {.data = data}}}),
+      frame_piece(EnlistRequest{}) + frame_piece(MarkerRequest{}) + frame_piece(TransactionReply{}),
       frame_piece(StatusRequest{}) + frame_piece(VoterStatus{.founders = {{NodeId{1}}}}),
       frame_piece(ControllerActive{}) + frame_piece(RegistrationRefused{"no"}),
       frame_piece(MetadataUpdate{.delta = data}) + frame_piece(HeartbeatReply{}) +
