@@ -51,7 +51,12 @@ class Group:
         self.talk.ask(label, "OffsetCommit", group_id=self.id, topics=topics, **fields)
 
     def offsets(
-        self, label: str, topic: Topic | None, partitions: Sequence[int] = (0,), **member: Any
+        self,
+        label: str,
+        topic: Topic | None,
+        partitions: Sequence[int] = (0,),
+        require_stable: bool = False,
+        **member: Any,
     ) -> None:
         """Asks in both of the request's layouts at once. Without a topic, asks for all."""
         asked: Fields = {"partition_indexes": partitions}
@@ -61,6 +66,7 @@ class Group:
             group_id=self.id,
             topics=topic and [{"name": topic.name, **asked}],
             groups=[{"group_id": self.id, "topics": topic and [topic.named(**asked)], **member}],
+            require_stable=require_stable,
         )
 
     def delete_offset(self, label: str, topic: Topic, partition: int = 0) -> None:

@@ -4,9 +4,11 @@ A pattern is a shell glob over "Api/step/path/to/field: Kafka's value -> Pacelin
 """
 
 INTENDED: dict[str, list[str]] = {
-    "Paceline has no feature flags to advertise": [
-        "ApiVersions/*_features/* -> absent",
-        "ApiVersions/*/finalized_features_epoch: * -> -1",
+    "Paceline's only feature flag is transaction.version": [
+        "ApiVersions/*_features/[!t]*.version: * -> absent",
+    ],
+    "Only Kafka's brokers send the later versions of AddPartitionsToTxn": [
+        "ApiVersions/*/api_keys/24/max_version: 5 -> 3",
     ],
     "Metadata that creates a topic returns it, which saves the client a retry": [
         "Metadata/creates a topic/topics/new/*",

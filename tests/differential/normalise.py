@@ -14,11 +14,18 @@ _STARTED_MS = now_ms()
 _PREFIX_OF_A_RUN = re.compile(r"run\d+-")
 
 _WORDING = {"error_message", "batch_index_error_message", "documentation"}
-_TIMES = {"timestamp", "max_timestamp", "log_append_time_ms", "last_timestamp"}
+_TIMES = {
+    "timestamp",
+    "max_timestamp",
+    "log_append_time_ms",
+    "last_timestamp",
+    "transaction_start_time_ms",
+}
 
 # Of these, only whether there is a value is compared.
 _LOCAL = {
     "cluster_id",
+    "finalized_features_epoch",
     "last_caught_up_timestamp",
     "last_fetch_timestamp",
     "log_dir",
@@ -34,7 +41,7 @@ _NO_VALUE = (None, "", -1, 0, NO_UUID)
 _IDENTITIES = (
     *("name", "topic", "topic_name", "topic_id", "resource_name", "group_id", "member_id", "key"),
     *("partition_index", "partition", "partition_id", "index", "batch_index", "base_offset"),
-    *("api_key", "node_id", "broker_id", "replica_id", "producer_id"),
+    *("api_key", "node_id", "broker_id", "replica_id", "transactional_id", "producer_id"),
 )
 
 # What two compressors write alike: the magic number, and for snappy the versions after it.

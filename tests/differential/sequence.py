@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from harness.apis import SERVED
+from harness.transactions import NEWER_PROTOCOL_SINCE
 
 from .conversation import Conversation
 
@@ -31,13 +32,28 @@ def sequence(**oldest_usable: int) -> Callable[[Sequence], Sequence]:
     assert oldest_usable.keys() <= SERVED.keys()
 
     def register(play: Sequence) -> Sequence:
-        for age, back in _VERSIONS_BACK.items():
-            versions = {
-                api: max(served[-1] - back, oldest_usable.get(api, served[0]))
-                for api, served in SERVED.items()
-            }
-            area = play.__module__.rpartition(".")[2]
-            RUNS.append(Run(f"{area}.{play.__name__}-{age}", play, versions))
+        _add_runs(play, "", {api: range(v, SERVED[api].stop) for api, v in oldest_usable.items()})
         return play
 
     return register
+
+
+def under_both_protocols(**oldest_usable: int) -> Callable[[Sequence], Sequence]:
+    """Like `sequence`, once for each protocol of transactions, since no client mixes them."""
+    usable = SERVED | {api: range(v, SERVED[api].stop) for api, v in oldest_usable.items()}
+    older = {api: range(usable[api].start, v) for api, v in NEWER_PROTOCOL_SINCE.items()}
+    newer = {api: range(v, usable[api].stop) for api, v in NEWER_PROTOCOL_SINCE.items()}
+
+    def register(play: Sequence) -> Sequence:
+        _add_runs(play, "-older", usable | older)
+        _add_runs(play, "-newer", usable | newer)
+        return play
+
+    return register
+
+
+def _add_runs(play: Sequence, variant: str, narrowed: dict[str, range]) -> None:
+    area = play.__module__.rpartition(".")[2]
+    for age, back in _VERSIONS_BACK.items():
+        versions = {api: max(each[-1] - back, each[0]) for api, each in (SERVED | narrowed).items()}
+        RUNS.append(Run(f"{area}.{play.__name__}{variant}-{age}", play, versions))

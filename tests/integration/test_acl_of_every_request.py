@@ -33,6 +33,7 @@ from harness.definitions import definition_of
 from harness.errors import Error
 from harness.sandbox import Sandbox
 from harness.topic import create_partition, fresh_name
+from harness.transactions import TRANSACTION, Transactor, abort_request, init_request
 from harness.waiting import wait_for
 from harness.watched_group import WatchedGroup
 
@@ -116,6 +117,16 @@ class Scene:
         )
         return fields
 
+    @functools.cached_property
+    def producer(self) -> Transactor:
+        """Its transactional id has the topic's name too."""
+        return Transactor(self.partition.topic.cluster, self.name)
+
+    def in_transaction(self, request: Callable[[Transactor], Fields]) -> Fields:
+        self.producer.write(self.partition, "b")
+        assert self.producer.add_offsets(self.name) == Error.NONE
+        return request(self.producer)
+
     def settings(self, resource: Resource, **fields: Any) -> Fields:
         name = self.name if resource == Resource.TOPIC else ""
         return {"resources": [{"resource_type": resource, "resource_name": name, **fields}]}
@@ -133,7 +144,8 @@ class Scene:
             return [
                 admin.call("Metadata", topics=topics, allow_auto_topic_creation=False),
                 *(admin.call("ListOffsets", replica_id=-1, topics=end) for end in ends),
-                admin.call("OffsetFetch", **self.offsets()),
+                admin.call("OffsetFetch", **self.offsets(), require_stable=True),
+                admin.call("DescribeTransactions", transactional_ids=[self.name]),
                 admin.call("DescribeGroups", groups=[self.name]),
                 admin.call("ConsumerGroupDescribe", group_ids=[self.name]),
                 describe_config(self.node, self.name).get("retention.ms"),
@@ -167,6 +179,10 @@ def of_group(operation: Op) -> list[Need]:
     return [(operation, Kind.GROUP)]
 
 
+def of_transaction(operation: Op) -> list[Need]:
+    return [(operation, Kind.TRANSACTIONAL_ID)]
+
+
 def of_cluster(operation: Op) -> list[Need]:
     return [(operation, Kind.CLUSTER)]
 
@@ -189,6 +205,7 @@ RULES = [
     ),
     Rule("DescribeCluster", []),
     Rule("ListGroups", []),
+    Rule("ListTransactions", []),
     Rule("SaslHandshake", [], lambda _: {"mechanism": "PLAIN"}, outcome=Error.ILLEGAL_SASL_STATE),
     Rule("SaslAuthenticate", [], outcome=Error.ILLEGAL_SASL_STATE),
     # Topics.
@@ -222,12 +239,6 @@ RULES = [
         of_cluster(Op.IDEMPOTENT_WRITE),
         lambda _: {"transactional_id": None},
         instead=(Op.WRITE, Kind.TOPIC),
-    ),
-    Rule(
-        "InitProducerId",
-        [(Op.WRITE, Kind.TRANSACTIONAL_ID)],
-        lambda s: {"transactional_id": s.name},
-        outcome=Error.INVALID_REQUEST,
     ),
     admin_rule(
         "CreateTopics",
@@ -312,6 +323,54 @@ RULES = [
         lambda s: {"group_id": s.name, "topics": s.topics(partitions=[{}])},
     ),
     admin_rule("DeleteGroups", of_group(Op.DELETE), lambda s: {"groups_names": [s.name]}),
+    # Transactions.
+    Rule(
+        "FindCoordinator",
+        of_transaction(Op.DESCRIBE),
+        lambda s: {"key_type": TRANSACTION, "key": s.name, "coordinator_keys": [s.name]},
+    ),
+    Rule("InitProducerId", of_transaction(Op.WRITE), lambda s: init_request(s.name), changes=True),
+    Rule(
+        "AddPartitionsToTxn",
+        of_transaction(Op.WRITE) + of_topic(Op.WRITE),
+        lambda s: s.producer.add_request(s.partition),
+        changes=True,
+    ),
+    Rule(
+        "Produce",
+        of_transaction(Op.WRITE) + of_topic(Op.WRITE),
+        lambda s: s.in_transaction(lambda p: p.produce_request(s.partition, "c")),
+        changes=True,
+    ),
+    Rule(
+        "AddOffsetsToTxn",
+        of_transaction(Op.WRITE) + of_group(Op.READ),
+        lambda s: {**s.producer.identity(), "group_id": s.name},
+        changes=True,
+    ),
+    Rule(
+        "TxnOffsetCommit",
+        of_transaction(Op.WRITE) + of_group(Op.READ) + of_topic(Op.READ),
+        lambda s: s.in_transaction(lambda p: p.identity() | s.commit(1)),
+        changes=True,
+    ),
+    Rule(
+        "EndTxn",
+        of_transaction(Op.WRITE),
+        lambda s: s.in_transaction(Transactor.identity),
+        changes=True,
+    ),
+    Rule(
+        "DescribeTransactions",
+        of_transaction(Op.DESCRIBE),
+        lambda s: {"transactional_ids": [s.producer.name]},
+    ),
+    admin_rule(
+        "WriteTxnMarkers",
+        ALTER_CLUSTER,
+        lambda s: s.in_transaction(lambda p: abort_request(s.partition, p.id, p.epoch)),
+        instead=(Op.CLUSTER_ACTION, Kind.CLUSTER),
+    ),
     # The cluster. Before version 3, DescribeLogDirs has no place for an error.
     Rule("DescribeLogDirs", DESCRIBE_CLUSTER, first_version=3),
     Rule(
@@ -409,7 +468,9 @@ def cases() -> Iterator[Any]:
 @pytest.fixture(scope="module")
 def secured() -> Iterator[Cluster]:
     with Sandbox() as sandbox:
-        yield secured_cluster(sandbox).start()
+        cluster = secured_cluster(sandbox).start()
+        Transactor(cluster)  # The first one makes the coordinator start.
+        yield cluster
 
 
 def errors_for_alice(scene: Scene, api: str, version: int, request: Fields | bytes) -> set[Error]:
@@ -479,6 +540,43 @@ def test_the_oldest_describe_log_dirs_is_denied_by_showing_nothing(secured: Clus
 
     set_acls(secured, Acl(Op.DESCRIBE, Kind.CLUSTER))
     assert only(call_as(ALICE, secured[1], "DescribeLogDirs", oldest).results).log_dir
+
+
+def test_transactions_and_their_topics_show_only_to_those_who_may_describe_them(
+    secured: Cluster,
+) -> None:
+    shown, hidden = Scene(secured), Scene(secured)
+    for scene in (shown, hidden):
+        shown.producer.write(scene.partition, "b")
+    ids = [shown.producer.name, hidden.producer.name]
+    set_acls(
+        secured, *(Acl(Op.DESCRIBE, k, shown.name) for k in (Kind.TRANSACTIONAL_ID, Kind.TOPIC))
+    )
+
+    listed = call_as(ALICE, secured[1], "ListTransactions")
+    described = call_as(ALICE, secured[1], "DescribeTransactions", transactional_ids=ids)
+
+    assert only(listed.transaction_states).transactional_id == shown.name
+    assert {
+        each.transactional_id: (each.error_code, [topic.topic for topic in each.topics])
+        for each in described.transaction_states
+    } == {shown.name: (Error.NONE, [shown.name]), hidden.name: (DENIALS[Kind.TRANSACTIONAL_ID], [])}
+
+
+def test_one_denied_topic_keeps_all_out_of_the_transaction(secured: Cluster) -> None:
+    allowed, denied = Scene(secured), Scene(secured)
+    request = allowed.producer.add_request(allowed.partition, denied.partition)
+    set_acls(
+        secured, *(Acl(Op.WRITE, k, allowed.name) for k in (Kind.TRANSACTIONAL_ID, Kind.TOPIC))
+    )
+
+    reply = call_as(ALICE, secured[1], "AddPartitionsToTxn", **request)
+
+    assert {topic.name: errors_in(topic) for topic in reply.results_by_topic_v3_and_below} == {
+        allowed.name: {Error.OPERATION_NOT_ATTEMPTED},
+        denied.name: {DENIALS[Kind.TOPIC]},
+    }
+    assert allowed.producer.describe().transaction_state == "Empty"
 
 
 def test_only_a_super_user_may_inspect_the_users_keys(secured: Cluster) -> None:

@@ -52,6 +52,14 @@ BAD_BATCHES: dict[str, tuple[Callable[[], bytes], Error]] = {
         lambda: batch_of("bad", sequencing=Sequencing(7, 0, -1)),
         Error.INVALID_RECORD,
     ),
+    "transactional-without-producer-id": (
+        lambda: batch_of("bad", sequencing=Sequencing(is_transactional=True)),
+        Error.INVALID_RECORD,
+    ),
+    "transactional-without-transactional-id": (
+        lambda: batch_of("bad", sequencing=Sequencing(7, 0, 0, is_transactional=True)),
+        Error.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
+    ),
     "too-large": (lambda: batch_of("x" * 1_100_000), Error.MESSAGE_TOO_LARGE),
     "from-the-future": (
         lambda: batch_of("bad", timestamps=[now_ms() + TWO_HOURS_MS]),

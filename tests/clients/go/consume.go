@@ -9,12 +9,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-func (t target) consumer(partitions int) *kgo.Client {
+func (t target) consumer(partitions int, options ...kgo.Opt) *kgo.Client {
 	offsets := map[int32]kgo.Offset{}
 	for partition := range int32(partitions) {
 		offsets[partition] = kgo.NewOffset().AtStart()
 	}
-	return t.connect(kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{t.topic: offsets}))
+	assigned := kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{t.topic: offsets})
+	return t.connect(append(options, assigned)...)
 }
 
 func poll(client *kgo.Client, visit func(*kgo.Record)) {
@@ -23,8 +24,8 @@ func poll(client *kgo.Client, visit func(*kgo.Record)) {
 	fetches.EachRecord(visit)
 }
 
-func (t target) follow(partitions int) {
-	client := t.consumer(partitions)
+func (t target) follow(partitions int, options ...kgo.Opt) {
+	client := t.consumer(partitions, options...)
 	for {
 		poll(client, func(record *kgo.Record) {
 			fmt.Println(record.Partition, record.Offset, string(record.Value))

@@ -35,6 +35,10 @@ func main() {
 		t.stream(number(3), pause, flag.Arg(5), kgo.ProducerBatchMaxBytes(16384))
 	case "follow":
 		t.follow(number(3))
+	case "follow-committed":
+		t.follow(number(3), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	case "transact":
+		t.transact(flag.Arg(3), flag.Arg(4))
 	case "round-trip":
 		t.roundTrips(flag.Args()[3:])
 	case "describe":
@@ -49,6 +53,12 @@ func main() {
 }
 
 func (t target) connect(options ...kgo.Opt) *kgo.Client {
+	client, err := kgo.NewClient(t.withCommon(options)...)
+	exitOn(err)
+	return client
+}
+
+func (t target) withCommon(options []kgo.Opt) []kgo.Opt {
 	options = append(options,
 		kgo.SeedBrokers(t.bootstrap...),
 		kgo.WithLogger(kgo.BasicLogger(os.Stderr, kgo.LogLevelWarn, nil)))
@@ -60,9 +70,7 @@ func (t target) connect(options ...kgo.Opt) *kgo.Client {
 			kgo.MetadataMinAge(pause),
 			kgo.RetryBackoffFn(func(int) time.Duration { return pause }))
 	}
-	client, err := kgo.NewClient(options...)
-	exitOn(err)
-	return client
+	return options
 }
 
 func number(position int) int {

@@ -21,6 +21,11 @@
       <artifactId>kafka-tools</artifactId>
       <version>${kafka.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
     <!-- The real broker, which tests/differential compares Paceline with. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from confluent_kafka import (
+    OFFSET_BEGINNING,
     Consumer,
     KafkaError,
     KafkaException,
@@ -15,6 +16,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
+from transactor import Transactor
 
 # When all its connections are down at once, librdkafka 2.16 drops the brokers that it knows and
 # starts again from the bootstrap list. It can hang as it drops one, and then never connects again.
@@ -91,6 +93,20 @@ def follow(bootstrap: str, topic: str) -> None:
     os.execvp("kcat", ["kcat", "-b", bootstrap, "-t", topic, *reading, *settings])
 
 
+def follow_committed(bootstrap: str, topic: str, partitions: int) -> None:
+    settings = {"isolation.level": "read_committed", "auto.offset.reset": "error"}
+    ungrouped = {"group.id": "unused", "enable.auto.commit": False}
+    consumer = Consumer(
+        {"bootstrap.servers": bootstrap} | settings | ungrouped | WITHOUT_REBOOTSTRAP
+    )
+    consumer.assign([TopicPartition(topic, p, OFFSET_BEGINNING) for p in range(partitions)])
+    while True:
+        for message in consumer.consume(1000, 0.02):
+            raise_on(message.error(), message)
+            print(message.partition(), message.offset(), text_of(message))
+        sys.stdout.flush()
+
+
 def translated(file: str) -> dict[str, str]:
     """A Java client's properties, under librdkafka's names."""
     java = dict(line.split("=", 1) for line in Path(file).read_text().splitlines())
@@ -143,6 +159,11 @@ if __name__ == "__main__":
             trickle(bootstrap, topic, int(partitions), int(pause_ms), suffix)
         case ["follow", bootstrap, topic, _]:
             follow(bootstrap, topic)
+        case ["follow-committed", bootstrap, topic, partitions]:
+            follow_committed(bootstrap, topic, int(partitions))
+        case ["transact", bootstrap, topic, name, *source]:
+            common = {"bootstrap.servers": bootstrap} | WITHOUT_REBOOTSTRAP
+            Transactor(common, topic, name, *source).obey_input()
         case ["round-trip", bootstrap, topic, *files]:
             for file in files:
                 print(round_trip(bootstrap, topic, file))

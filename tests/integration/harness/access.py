@@ -11,7 +11,7 @@ from .errors import Error
 from .node import Node, Settings
 from .sandbox import Sandbox
 from .waiting import wait_for_value
-from .wire import Struct
+from .wire import ERROR_FIELDS, Struct
 
 ADMIN, ALICE, BOB = ((name, f"{name}-secret") for name in ("admin", "alice", "bob"))
 
@@ -84,6 +84,7 @@ def secured_cluster(
         "super.users": "User:admin",
         "group.initial.rebalance.delay.ms": 0,
         "offsets.topic.num.partitions": 1,
+        "transaction.state.log.num.partitions": 1,
     }
     cluster = Cluster(sandbox, layout, {**security, **(settings or {})}, shards)
     for node in cluster.nodes.values():
@@ -108,7 +109,7 @@ def errors_in(reply: object) -> set[Error]:
         return {error for item in reply for error in errors_in(item)}
     if not isinstance(reply, Struct):
         return set()
-    own: set[Error] = {getattr(reply, "error_code", Error.NONE)}
+    own: set[Error] = {getattr(reply, name, Error.NONE) for name in ERROR_FIELDS}
     return (own - {Error.NONE}) | errors_in(list(vars(reply).values()))
 
 

@@ -6,6 +6,8 @@ def _through(first: int, last: int) -> range:
 
 
 SERVED = {
+    "AddOffsetsToTxn": _through(0, 4),
+    "AddPartitionsToTxn": _through(0, 3),
     "AlterClientQuotas": _through(0, 1),
     "AlterConfigs": _through(0, 2),
     "AlterPartitionReassignments": _through(0, 1),
@@ -29,8 +31,10 @@ SERVED = {
     "DescribeProducers": _through(0, 0),
     "DescribeQuorum": _through(0, 2),
     "DescribeTopicPartitions": _through(0, 0),
+    "DescribeTransactions": _through(0, 0),
     "DescribeUserScramCredentials": _through(0, 0),
     "ElectLeaders": _through(0, 2),
+    "EndTxn": _through(0, 5),
     "Fetch": _through(4, 18),
     "FindCoordinator": _through(0, 6),
     "Heartbeat": _through(0, 4),
@@ -42,6 +46,7 @@ SERVED = {
     "ListGroups": _through(0, 5),
     "ListOffsets": _through(1, 11),
     "ListPartitionReassignments": _through(0, 0),
+    "ListTransactions": _through(0, 2),
     "Metadata": _through(0, 13),
     "OffsetCommit": _through(2, 10),
     "OffsetDelete": _through(0, 0),
@@ -51,5 +56,7 @@ SERVED = {
     "SaslAuthenticate": _through(0, 2),
     "SaslHandshake": _through(0, 1),
     "SyncGroup": _through(0, 5),
+    "TxnOffsetCommit": _through(0, 6),
     "UnregisterBroker": _through(0, 0),
+    "WriteTxnMarkers": _through(1, 2),
 }

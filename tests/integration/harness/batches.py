@@ -12,7 +12,7 @@ import google_crc32c
 from . import varint
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]  # In the order of their attribute values.
-CONTROL_BIT = 0x20
+TRANSACTIONAL_BIT, CONTROL_BIT = 0x10, 0x20
 
 _PREFIX = struct.Struct(">qiibI")  # Base offset, length, leader epoch, magic, checksum.
 _CHECKSUMMED_HEADER = struct.Struct(">hiqqqhii")
@@ -24,6 +24,7 @@ class Sequencing:
     producer_id: int = -1
     epoch: int = -1
     first: int = -1
+    is_transactional: bool = False
 
 
 NOT_IDEMPOTENT = Sequencing()
@@ -75,7 +76,7 @@ def wrap_records(
     """Puts a header with a correct length and checksum on any bytes, whatever else it claims."""
     timestamps = timestamps or [now_ms()]
     header = _CHECKSUMMED_HEADER.pack(
-        attributes,
+        attributes | (TRANSACTIONAL_BIT if sequencing.is_transactional else 0),
         count - 1 if last_offset_delta is None else last_offset_delta,
         timestamps[0],
         max(timestamps),
@@ -97,8 +98,14 @@ class StoredBatch:
     max_timestamp: int
     count: int
     records: bytes
+    producer_id: int
+    producer_epoch: int
+    is_transactional: bool
+    is_marker: bool
 
     def values(self) -> list[str]:
+        if self.is_marker:
+            return []
         assert self.codec in ("none", "gzip"), f"read {self.codec} with a real client"
         source = BytesIO(gzip.decompress(self.records) if self.codec == "gzip" else self.records)
         return [_value_of(source.read(varint.read_signed(source))) for _ in range(self.count)]
@@ -114,10 +121,19 @@ def batches_in(data: bytes) -> Iterator[StoredBatch]:
             return
         body = data[start + _PREFIX.size : end]
         assert (magic, checksum) == (2, _checksum(body)), f"batch {base_offset} is damaged"
-        attributes, _, _, max_timestamp, *_, count = _CHECKSUMMED_HEADER.unpack_from(body)
-        records = body[_CHECKSUMMED_HEADER.size :]
+        header = _CHECKSUMMED_HEADER.unpack_from(body)
+        attributes, _, _, max_timestamp, producer_id, producer_epoch, _, count = header
         yield StoredBatch(
-            base_offset, leader_epoch, CODECS[attributes & 7], max_timestamp, count, records
+            base_offset,
+            leader_epoch,
+            CODECS[attributes & 7],
+            max_timestamp,
+            count,
+            body[_CHECKSUMMED_HEADER.size :],
+            producer_id,
+            producer_epoch,
+            is_transactional=bool(attributes & TRANSACTIONAL_BIT),
+            is_marker=bool(attributes & CONTROL_BIT),
         )
         start = end
 

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .paths import ROOT, TOOLS
@@ -44,6 +45,46 @@ class Follower:
         return values
 
 
+class CommittedFollower:
+    """The same with `read_committed`, for which markers and aborted records leave gaps."""
+
+    def __init__(self, process: Process, partitions: int) -> None:
+        self._process = process
+        self._values: list[list[str]] = [[] for _ in range(partitions)]
+
+    def values(self) -> list[list[str]]:
+        """What it has read of each partition so far."""
+        for line in self._process.take_new_lines():
+            partition, _, value = line.split(" ", 2)
+            self._values[int(partition)].append(value)
+        return self._values
+
+    def await_exactly(self, expected: list[list[str]]) -> None:
+        read = wait_for(
+            f"{self._process.name} to read {expected}",
+            self.values,
+            lambda values: sum(map(len, values)) >= sum(map(len, expected)),
+        )
+        assert read == expected
+
+
+class Transactor:
+    """A transactional producer that takes one step at a time."""
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+
+    def attempt(self, step: str) -> str:
+        Path(f"/proc/{self.process.pid}/fd/0").write_text(f"{step}\n")
+        (answer,) = wait_for(f"{self.process.name} to answer {step!r}", self.process.take_new_lines)
+        return answer
+
+    def do(self, *steps: str) -> None:
+        for step in steps:
+            answer = self.attempt(step)
+            assert answer == "ok", f"{self.process.name}, told to {step}: {answer}"
+
+
 @dataclass(frozen=True)
 class Client:
     name: str
@@ -62,6 +103,17 @@ class Client:
         partitions = len(topic.states())
         command = self.command("follow", topic, partitions)
         return Follower(topic.cluster.sandbox.spawn(f"{self}-consumer", command), partitions)
+
+    def follow_committed(self, topic: Topic) -> CommittedFollower:
+        partitions = len(topic.states())
+        command = self.command("follow-committed", topic, partitions)
+        process = topic.cluster.sandbox.spawn(f"{self}-consumer", command)
+        return CommittedFollower(process, partitions)
+
+    def transact(self, topic: Topic, name: str, source: Topic | None = None) -> Transactor:
+        """`name` is the transactional id, and the group in which it reads `source`."""
+        command = self.command("transact", topic, name, *([source.name] if source else []))
+        return Transactor(topic.cluster.sandbox.spawn(f"{self}-transactor", command))
 
     def describe(self, topic: Topic) -> list[dict[str, Any]]:
         return [

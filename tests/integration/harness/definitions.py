@@ -45,7 +45,7 @@ def definition_of(message: str) -> Definition:
 def _fields(owner: dict[str, Any], common: dict[str, Any]) -> tuple[Field, ...]:
     return tuple(
         Field(
-            name=re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field["name"]).lower(),
+            name=re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", field["name"]).lower(),
             type=field["type"],
             versions=_versions(field["versions"]),
             nullable=_versions(field.get("nullableVersions", "none")),

@@ -16,6 +16,7 @@ from .errors import Error
 Struct = SimpleNamespace
 
 NO_UUID = bytes(16)
+ERROR_FIELDS = {"error_code", "partition_error_code"}
 _INTEGER_SIZES = {"int8": 1, "int16": 2, "uint16": 2, "int32": 4, "int64": 8}
 _NAMED_DEFAULTS = {"null": None, "true": True, "false": False}
 _EMPTY_VALUES = {
@@ -122,8 +123,8 @@ class _Decoder:
             end = varint.read_unsigned(self._source) + self._source.tell()
             values[field.name] = self._value(field, field.type)
             assert self._source.tell() == end, f"the tag of {field.name} has the wrong size"
-        if "error_code" in values:
-            values["error_code"] = _ERRORS.get(values["error_code"], values["error_code"])
+        for name in values.keys() & ERROR_FIELDS:
+            values[name] = _ERRORS.get(values[name], values[name])
         return Struct(**values)
 
     def _value(self, field: Field, kind: str) -> Any:

@@ -36,7 +36,10 @@ public final class Client {
     switch (args[0]) {
       case "produce" -> client.produce(args[3]);
       case "stream" -> client.stream(Integer.parseInt(args[3]));
-      case "follow" -> client.follow(Integer.parseInt(args[3]));
+      case "follow" -> client.follow(Integer.parseInt(args[3]), "read_uncommitted");
+      case "follow-committed" -> client.follow(Integer.parseInt(args[3]), "read_committed");
+      case "transact" ->
+          new Transactor(args[1], args[2], args[3], args.length > 4 ? args[4] : null).obeyInput();
       case "round-trip" -> client.roundTrips(List.of(args).subList(3, args.length));
       case "describe" -> client.describe();
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
@@ -69,10 +72,13 @@ public final class Client {
     }
   }
 
-  private void follow(int partitions) {
+  private void follow(int partitions, String isolation) {
     // Without a reset policy, a broker that wrongly calls a position out of range fails the test.
     Map<String, Object> settings =
-        Map.of("bootstrap.servers", bootstrap, "auto.offset.reset", "none");
+        Map.of(
+            "bootstrap.servers", bootstrap,
+            "auto.offset.reset", "none",
+            "isolation.level", isolation);
     var assigned =
         IntStream.range(0, partitions).mapToObj(p -> new TopicPartition(topic, p)).toList();
     try (var consumer =
