@@ -81,6 +81,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.directory }} on broker {{ $labels.node }} is over 90% full."
+      - alert: PacelineTransactionStuck
+        expr: paceline_oldest_transaction_seconds > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "A transaction on broker {{ $labels.node }} has held up read_committed consumers for five minutes. Run `paceline doctor`."
       - alert: PacelineConsumerFallingBehind
         expr: paceline_group_lag_records > 10000 and deriv(paceline_group_lag_records[5m]) > 0
         for: 15m

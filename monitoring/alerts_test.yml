@@ -171,3 +171,14 @@ tests:
       - expr: count(ALERTS{alertname="PacelineConsumerFallingBehind",alertstate="firing",node="1",group="g"})
         eval_time: 40m
         exp_samples: [{labels: '{}', value: 1}]
+  - interval: 1m
+    input_series:
+      - series: 'paceline_oldest_transaction_seconds{node="1"}'
+        values: 60x20 60+60x20
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[20m])
+        eval_time: 20m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="PacelineTransactionStuck",alertstate="firing",node="1"})
+        eval_time: 40m
+        exp_samples: [{labels: '{}', value: 1}]

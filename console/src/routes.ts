@@ -9,6 +9,7 @@ import { partitionPage } from "./pages/partition";
 import { recordsPage } from "./pages/records";
 import { topicPage, troublePage } from "./pages/topic";
 import { topicsPage } from "./pages/topics";
+import { transactionsPage } from "./pages/transactions";
 import { heading } from "./widgets/layout";
 
 export interface Route {
@@ -29,6 +30,7 @@ export const routes: Route[] = [
   { path: "/records", title: "Records", page: recordsPage, under: "/topics" },
   { path: "/groups", title: "Groups", page: groupsPage },
   { path: "/group", title: "Group", page: groupPage, under: "/groups" },
+  { path: "/transactions", title: "Transactions", page: transactionsPage },
   { path: "/history", title: "History", page: historyPage },
   { path: "/doctor", title: "Doctor", page: doctorPage },
   { path: "/lab", title: "Lab", page: labPage },

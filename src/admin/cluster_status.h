@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "inspection/inspect_broker.h"
@@ -11,6 +12,7 @@
 namespace paceline {
 
 using QuorumStatus = DescribeQuorumResponse::Topic::Partition;
+using TransactionStart = std::pair<PartitionId, Offset>;
 
 // The metadata, and what the brokers said of themselves at about the same moment.
 struct ClusterStatus {
@@ -19,7 +21,8 @@ struct ClusterStatus {
   std::string listener;  // By which the brokers are reached. Empty means as they reach each other.
   std::map<NodeId, InspectBrokerResponse> answers;  // Each has its replicas in order of id.
   std::optional<QuorumStatus> quorum;
-  bool is_outdated = false;  // A broker has newer metadata, which could not be fetched.
+  std::set<TransactionStart> hung;  // No coordinator will ever end these.
+  bool is_outdated = false;         // A broker has newer metadata, which could not be fetched.
 
   bool is_stale() const { return answers.empty(); }
   bool has_controller() const;

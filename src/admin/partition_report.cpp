@@ -55,6 +55,7 @@ ReplicaView view_of(const ClusterStatus& status, const PartitionRecord& record, 
 Json partition_report(const ClusterStatus& status, const PartitionRecord& record) {
   const Image& image = status.image;
   const Topic& topic = *image.find_topic(record.id.topic);
+  const ReplicaStatus* leader = status.leader(record.id);
   Json replicas = Json::array();
   for (const NodeId id : record.replicas) replicas.push_back(replica_report(status, record, id));
   return {
@@ -67,7 +68,10 @@ Json partition_report(const ClusterStatus& status, const PartitionRecord& record
       {"leader_epoch", record.leader_epoch},
       {"min_isr", record.min_isr},
       {"unclean_election", allows_unclean_election(image, topic)},
-      {"high_watermark", field_of(status.leader(record.id), &ReplicaStatus::high_watermark)},
+      {"high_watermark", field_of(leader, &ReplicaStatus::high_watermark)},
+      {"stable_offset",
+       leader != nullptr ? Json(leader->stable_end.value_or(leader->high_watermark)) : Json()},
+      {"open_transactions", field_of(leader, &ReplicaStatus::open_transaction_count)},
       {"replicas", std::move(replicas)},
       {"events", history_report(image, events_of(image, &topic, record.id.index), {})["events"]}};
 }

@@ -1,6 +1,7 @@
 #include "admin/record_report.h"
 
 #include "admin/wording.h"
+#include "client/abort_filter.h"
 #include "protocol/record_headers.h"
 
 namespace paceline {
@@ -18,8 +19,8 @@ class RecordList {
   Offset next() const { return next_; }
   Json take() && { return std::move(records_); }
 
-  Result<> add(const Batch& batch) {
-    if (!batch.header.has(BatchHeader::control_bit)) {
+  Result<> add(const Batch& batch, const Json& transaction) {
+    if (!batch.header.is_marker()) {
       auto reader = RecordReader::open(batch);
       if (!reader)
         return failure("the batch at offset {}: {}", batch.header.base_offset,
@@ -27,7 +28,7 @@ class RecordList {
       while (const auto record = reader->next()) {
         if (is_full()) return {};
         if (const Offset offset = batch.header.base_offset + record->offset_delta; offset >= next_)
-          add(offset, *record);
+          add(offset, *record, transaction);
       }
     }
     next_ = std::max(next_, batch.header.end_offset());
@@ -35,7 +36,7 @@ class RecordList {
   }
 
  private:
-  void add(Offset offset, const Record& record) {
+  void add(Offset offset, const Record& record, const Json& transaction) {
     Json headers = Json::array();
     for (const auto& [key, value] : headers_of(record, most_shown_headers))
       headers.push_back({{"key", shown_part(key)}, {"value", field(value)}});
@@ -44,6 +45,7 @@ class RecordList {
                         {"key", field(record.key)},
                         {"value", field(record.value)},
                         {"headers", std::move(headers)}});
+    if (!transaction.is_null()) records_.back()["transaction"] = transaction;
     next_ = offset + 1;
   }
 
@@ -71,16 +73,34 @@ class RecordList {
   std::size_t limit_;
 };
 
+std::vector<Batch> batches_of(const FetchedRecords& fetched) {
+  std::vector<Batch> batches;
+  Bytes rest = fetched.records ? fetched.records->flatten() : Bytes{};
+  while (auto batch = Batch::first_in(rest)) {
+    rest = rest.from(batch->header.size);
+    batches.push_back(std::move(*batch));
+  }
+  return batches;
+}
+
 }  // namespace
 
-Result<Json> records_report(const FetchResponse::Topic::Partition& fetched, Offset from,
-                            std::size_t limit) {
+bool has_transactions(const FetchedRecords& fetched) {
+  return std::ranges::any_of(batches_of(fetched),
+                             [](const Batch& batch) { return batch.header.is_transactional(); });
+}
+
+Result<Json> records_report(const FetchedRecords& fetched, const FetchedRecords& stable,
+                            Offset from, std::size_t limit) {
+  const std::vector<Batch> decided = batches_of(stable);
+  const Offset decided_end = decided.empty() ? from : decided.back().header.end_offset();
+  AbortFilter filter(stable);
   RecordList list(from, limit);
-  Bytes rest = fetched.records ? fetched.records->flatten() : Bytes{};
-  for (auto batch = Batch::first_in(rest); batch && !list.is_full();
-       batch = Batch::first_in(rest)) {
-    TRY(list.add(*batch));
-    rest = rest.from(batch->header.size);
+  for (const Batch& batch : batches_of(fetched)) {
+    if (list.is_full()) break;
+    Json transaction = filter.drops(batch) ? "aborted" : "committed";
+    if (batch.header.base_offset >= decided_end) transaction = "unstable";
+    TRY(list.add(batch, batch.header.is_transactional() ? transaction : Json()));
   }
   const Offset next = list.next();
   return Json{{"start", fetched.log_start},

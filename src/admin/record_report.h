@@ -5,8 +5,13 @@
 
 namespace paceline {
 
-// Up to `limit` of the fetched records, from offset `from` on.
-Result<Json> records_report(const FetchResponse::Topic::Partition& fetched, Offset from,
-                            std::size_t limit);
+using FetchedRecords = FetchResponse::Topic::Partition;
+
+bool has_transactions(const FetchedRecords& fetched);
+
+// Up to `limit` of the fetched records, from offset `from` on. `stable` is the answer to the same
+// fetch with read_committed, which tells what became of their transactions.
+Result<Json> records_report(const FetchedRecords& fetched, const FetchedRecords& stable,
+                            Offset from, std::size_t limit);
 
 }  // namespace paceline

@@ -1,5 +1,6 @@
 #include "admin/status_collector.h"
 
+#include "admin/open_transactions.h"
 #include "metadata/checked_apply.h"
 
 namespace paceline {
@@ -91,7 +92,7 @@ void StatusCollector::continue_if_answered(const RoundPointer& round) {
   };
   if (!round->is_asking || std::ranges::any_of(round->outstanding, is_awaited)) return;
   round->is_asking = false;
-  if (std::exchange(round->has_sought_image, true)) return ask_quorum(round);
+  if (std::exchange(round->has_sought_image, true)) return confirm_hung_transactions(round);
   consult_source([this, round] { update_image(round); });
 }
 
@@ -111,6 +112,36 @@ void StatusCollector::update_image(const RoundPointer& round) {
               round->status.is_outdated = image_->index() < wanted;
               ask_brokers(round);
             });
+}
+
+void StatusCollector::confirm_hung_transactions(const RoundPointer& round) {
+  if (!round->survey.question.transactions || round->survey.only) return ask_quorum(round);
+  const ClusterStatus& status = round->status;
+  const Duration patience = round->survey.patience;
+  const auto suspects =
+      std::make_shared<const std::set<TransactionStart>>(disowned_transactions(status, patience));
+  std::map<NodeId, InspectBrokerRequest> questions;
+  for (const auto& [partition, first] : *suspects)
+    questions[*status.image.find_partition(partition)->leader].partitions.push_back(partition);
+  const Join all([this, round] { ask_quorum(round); });
+  for (auto& [leader, question] : questions) {
+    const auto address = status.address_of(leader);
+    if (!address) continue;
+    pool_for(patience).to(*address).send(
+        std::move(question), patience,
+        [round, suspects,
+         finished = all.branch()](const Answered<InspectBrokerResponse>& answer) mutable {
+          for (const ReplicaStatus& log :
+               answer ? std::span{answer->replicas} : std::span<const ReplicaStatus>{}) {
+            for (const OpenTransaction& open : log.oldest_transactions) {
+              if (suspects->contains({log.partition, open.first}))
+                round->status.hung.insert({log.partition, open.first});
+            }
+          }
+          finished();
+        });
+  }
+  all.seal();
 }
 
 void StatusCollector::ask_quorum(const RoundPointer& round) {

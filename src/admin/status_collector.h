@@ -18,7 +18,8 @@ struct ClusterSurvey {
   Duration patience = 2s;  // For each broker.
 
   static ClusterSurvey of_everything() {
-    return {.question = {.all_replicas = true, .groups = true}, .quorum = true};
+    return {.question = {.all_replicas = true, .groups = true, .transactions = true},
+            .quorum = true};
   }
 };
 
@@ -55,6 +56,7 @@ class StatusCollector {
   void ask_brokers(const RoundPointer& round);
   void continue_if_answered(const RoundPointer& round);
   void update_image(const RoundPointer& round);
+  void confirm_hung_transactions(const RoundPointer& round);
   void ask_quorum(const RoundPointer& round);
   BrokerPool& pool_for(Duration patience);
 

@@ -117,6 +117,10 @@ Verdict<InspectBrokerRequest> screen(const Guard& guard, InspectBrokerRequest& /
       if (!guard.could(AclOperation::describe, AclResourceType::group, group.id))
         group.offsets.clear();
     }
+    for (TransactionStatus& transaction : response.transactions) {
+      if (!guard.could(AclOperation::describe, AclResourceType::transactional_id, transaction.id))
+        transaction.id.clear();
+    }
   };
   return verdict;
 }

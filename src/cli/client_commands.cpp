@@ -254,6 +254,9 @@ void declare_consume(const Declarer& program) {
   add.text("--offset", "OFFSET", options.offset, "Start at a number, earliest or latest")
       .needs(partition)
       .excludes({from_beginning});
+  add.text(
+      "--isolation-level", "LEVEL", options.isolation_level,
+      "read_uncommitted (default), or read_committed to leave out open and aborted transactions");
   add.number<std::int64_t>("--max-messages", options.max_messages, 0, "Stop after N records");
   add.number<std::int64_t>("--timeout-ms", options.timeout_ms, 0,
                            "Stop when no record has come for this long");

@@ -33,8 +33,9 @@ class TopicTail final : private ConsumerHandler {
         cluster_(cluster),
         options_(options),
         printer_(std::move(printer)),
-        consumer_(std::make_unique<Consumer>(cluster, options.topic,
-                                             static_cast<ConsumerHandler&>(*this))),
+        consumer_(std::make_unique<Consumer>(
+            cluster, options.topic, static_cast<ConsumerHandler&>(*this),
+            ConsumerOptions{.read_committed = options.isolation_level == "read_committed"})),
         flush_soon_(loop, [this] { flush(); }),
         silence_(loop, [this] { finish({}); }),
         growth_check_(loop, [this] { adopt_new_partitions(); }) {}
@@ -144,6 +145,9 @@ class TopicTail final : private ConsumerHandler {
 Result<> run_command(EpollLoop& loop, const ConsumeOptions& options) {
   const StartPosition start = TRY(parse_start(options));
   LinePrinter printer = TRY(LinePrinter::from_properties(options.formatter_properties));
+  if (options.isolation_level != "read_committed" && options.isolation_level != "read_uncommitted")
+    return failure("--isolation-level must be read_committed or read_uncommitted, not {}",
+                   quoted(options.isolation_level));
   if (options.group && (options.group->empty() || options.group->size() > INT16_MAX)) {
     return failure("--group needs a name of 1 to {} bytes", INT16_MAX);
   }

@@ -21,6 +21,7 @@ struct ConsumeOptions {
   bool from_beginning = false;
   std::optional<std::int32_t> partition;
   std::optional<std::string> offset;
+  std::string isolation_level = "read_uncommitted";
   std::optional<std::int64_t> max_messages;
   std::optional<std::int64_t> timeout_ms;
   std::vector<std::string> formatter_properties;

@@ -35,8 +35,8 @@ std::string tolerance_table(const std::vector<TopicTolerance>& topics) {
 
 Result<int> run_command(EpollLoop& loop, const DoctorOptions& options) {
   const auto session = TRY(OperatorSession::open(loop, options));
-  const ClusterStatus status =
-      TRY(session->current_survey({.question = {.all_replicas = true}, .quorum = true}));
+  const ClusterStatus status = TRY(session->current_survey(
+      {.question = {.all_replicas = true, .transactions = true}, .quorum = true}));
   const Topic* topic = options.topic ? TRY(existing_topic(status.image, *options.topic)) : nullptr;
   const Diagnosis diagnosis = diagnose(status, options.bootstrap.servers, topic);
 

@@ -5,6 +5,7 @@
 #include "admin/group_report.h"
 #include "admin/health.h"
 #include "admin/history_report.h"
+#include "admin/open_transactions.h"
 #include "admin/partition_report.h"
 #include "admin/record_report.h"
 #include "admin/topic_report.h"
@@ -33,14 +34,14 @@ Result<const Topic*> topic_if_named(const Image& image, const std::optional<std:
   return name ? existing_topic(image, *name) : nullptr;
 }
 
-Result<Json> read_fetched(const Answered<FetchResponse>& answer, Offset from, std::size_t limit) {
+Result<FetchedRecords> only_partition_of(const Answered<FetchResponse>& answer) {
   if (!answer) return std::unexpected(answer.error().error);
   if (answer->topics.empty() || answer->topics[0].partitions.empty())
     return failure("the leader answered {}", name_of(answer->error));
   const auto& fetched = answer->topics[0].partitions[0];
   if (fetched.error != ErrorCode::none)
     return failure("the leader answered {}", name_of(fetched.error));
-  return records_report(fetched, from, limit);
+  return fetched;
 }
 
 }  // namespace
@@ -131,6 +132,11 @@ void ClusterRoutes::add_lists(Router& router) {
           return groups_report(status, search, page);
         });
   });
+  router.get("/api/transactions", [this](const Query& query, Respond& respond) -> Result<> {
+    const Page page = TRY(query.page());
+    return report_on_everything(
+        respond, [page](const ClusterStatus& status) { return transactions_report(status, page); });
+  });
   router.get("/api/group", [this](const Query& query, Respond& respond) -> Result<> {
     const Page page = TRY(query.page());
     const std::string id = TRY(query.required("id"));
@@ -181,13 +187,30 @@ void ClusterRoutes::fetch_records(const ClusterStatus& status, const PartitionRe
       {.id = record.id.topic,
        .partitions = {
            {.index = record.id.index, .offset = first, .max_bytes = most_fetched_bytes}}});
-  readers_.to(*status.address_of(*record.leader))
-      .send(std::move(request), 5s,
-            [first, limit,
-             respond = std::move(respond)](const Answered<FetchResponse>& answer) mutable {
-              const Result<Json> report = read_fetched(answer, first, limit);
-              respond(report ? HttpResponse::of(*report) : unavailable(report.error()));
-            });
+  auto reply = [first, limit, respond = std::move(respond)](
+                   const Result<FetchedRecords>& fetched,
+                   const Result<FetchedRecords>& stable) mutable {
+    if (!fetched || !stable) return respond(unavailable((fetched ? stable : fetched).error()));
+    const Result<Json> report = records_report(*fetched, *stable, first, limit);
+    respond(report ? HttpResponse::of(*report) : unavailable(report.error()));
+  };
+  const Endpoint address = *status.address_of(*record.leader);
+  fetch(address, request,
+        [this, address, request, reply = std::move(reply)](Result<FetchedRecords> fetched) mutable {
+          if (!fetched || !has_transactions(*fetched)) return reply(fetched, FetchedRecords{});
+          request.isolation_level = 1;
+          fetch(address, request,
+                [fetched = std::move(fetched), reply = std::move(reply)](
+                    const Result<FetchedRecords>& stable) mutable { reply(fetched, stable); });
+        });
+}
+
+void ClusterRoutes::fetch(const Endpoint& leader, const FetchRequest& request,
+                          Callback<Result<FetchedRecords>> done) {
+  readers_.to(leader).send(request, 5s,
+                           [done = std::move(done)](const Answered<FetchResponse>& answer) mutable {
+                             done(only_partition_of(answer));
+                           });
 }
 
 }  // namespace paceline

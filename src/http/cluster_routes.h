@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admin/record_report.h"
 #include "admin/status_collector.h"
 #include "http/router.h"
 #include "http/shared_answer.h"
@@ -23,6 +24,8 @@ class ClusterRoutes {
       std::function<void(const ClusterStatus&, const PartitionRecord&, Respond)> then);
   void fetch_records(const ClusterStatus& status, const PartitionRecord& record,
                      std::optional<std::int64_t> from, std::size_t limit, Respond respond);
+  void fetch(const Endpoint& leader, const FetchRequest& request,
+             Callback<Result<FetchedRecords>> done);
 
   StatusCollector& collector_;
   SharedAnswer<Result<ClusterStatus>> everything_;

@@ -110,6 +110,26 @@ void add_activity_metrics(MetricPage& page, const InspectBrokerResponse& broker)
   }
 }
 
+void add_transaction_metrics(MetricPage& page, const InspectBrokerResponse& broker) {
+  const BrokerTotals& totals = broker.totals;
+  page.gauge("open_transactions", "Transactions that this broker coordinates and has not ended.",
+             broker.transactions.size());
+  for (const auto& [outcome, count] : {std::pair{"committed", totals.transactions_committed},
+                                       {"aborted", totals.transactions_aborted}})
+    page.counter("transactions_total", "Transactions that this broker ended as coordinator.", count,
+                 {{"outcome", outcome}});
+  page.counter("transaction_timeouts_total", "Transactions that it aborted for taking too long.",
+               totals.transactions_timed_out);
+  Timestamp oldest = broker.time;
+  for (const ReplicaStatus& replica : broker.replicas) {
+    for (const OpenTransaction& open : replica.oldest_transactions)
+      oldest = std::min(oldest, open.began_at);
+  }
+  page.gauge("oldest_transaction_seconds",
+             "The age of the oldest open transaction in a led partition.",
+             static_cast<double>(raw(broker.time) - raw(oldest)) / 1000);
+}
+
 double lag_seconds(const ReplicaStatus::Follower& follower) {
   return static_cast<double>(std::max<std::int64_t>(follower.lag_ms, 0)) / 1000;
 }
@@ -143,6 +163,8 @@ void add_partition_metrics(MetricPage& page, const Image& image, const ReplicaSt
              raw(replica.end), labels);
   page.gauge("partition_high_watermark", "The offset below which records are committed.",
              raw(replica.high_watermark), labels);
+  page.gauge("partition_stable_offset", "The offset below which no transaction is open.",
+             raw(replica.stable_end.value_or(replica.high_watermark)), labels);
   labels.emplace_back("follower", "");
   for (const auto& follower : replica.followers) {
     labels.back().second = std::to_string(raw(follower.id));
@@ -189,6 +211,7 @@ std::string metrics_text(NodeId node, const ClusterStatus& own, const ClusterSta
              broker != nullptr);
   if (broker == nullptr) return page.text();
   add_activity_metrics(page, *broker);
+  add_transaction_metrics(page, *broker);
   add_worst_lags(page, *broker);
   for (const GroupStatus& group : broker->groups)
     add_group_metrics(page, leaders, group, with_partitions);

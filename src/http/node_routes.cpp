@@ -32,7 +32,8 @@ NodeRoutes::NodeRoutes(Loop& loop, StatusCollector& collector, Router& router, N
 }
 
 void NodeRoutes::scrape(bool with_partitions, Callback<HttpResponse> done) {
-  ClusterSurvey survey{.question = {.all_replicas = true, .groups = true}, .only = node_};
+  ClusterSurvey survey{.question = {.all_replicas = true, .groups = true, .transactions = true},
+                       .only = node_};
   collector_.collect(
       std::move(survey), [=, this, done = std::move(done)](Result<ClusterStatus> own) mutable {
         if (!own) return done(HttpResponse::error(HttpStatus::unavailable, own.error().message));

@@ -179,9 +179,9 @@ Result<> BrokerNode::take_offline(const std::string& path, const Error& reason) 
   return {};
 }
 
-void BrokerNode::post_to_shard(std::size_t index, Callback<Shard&> task) {
+void BrokerNode::post_to_shard(std::size_t index, Callback<Shard*> task) {
   Shard& shard = *shards_[index];
-  shard.loop().post([&shard, task = std::move(task)]() mutable { task(shard); });
+  shard.loop().post([&shard, task = std::move(task)]() mutable { task(&shard); });
 }
 
 void BrokerNode::note_contact(NodeId broker, bool lost) {

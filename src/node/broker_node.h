@@ -37,7 +37,7 @@ class BrokerNode final : private ControllerLinkHandler,
   void send_to_controller(Reports reports) override;
   void note_contact(NodeId broker, bool lost) override;
   void fail_directory(const std::string& path, const Error& reason) override;
-  void post_to_shard(std::size_t index, Callback<Shard&> task) override;
+  void post_to_shard(std::size_t index, Callback<Shard*> task) override;
   Result<> take_offline(const std::string& path, const Error& reason);
 
   void send(const ApiInfo& api, Bytes body, Duration timeout,

@@ -38,7 +38,7 @@ class ShardOutlet {
   // That disk can no longer be trusted. Every shard is told, unless the node stops for it.
   virtual void fail_directory(const std::string& path, const Error& reason) = 0;
   // Runs `task` in a later turn of that shard's loop, in the order sent.
-  virtual void post_to_shard(std::size_t index, Callback<Shard&> task) = 0;
+  virtual void post_to_shard(std::size_t index, Callback<Shard*> task) = 0;
 };
 
 // What the parts of one shard share.
@@ -90,7 +90,7 @@ class ShardContext {
 
   void note_contact(NodeId broker, bool lost) { outlet_.note_contact(broker, lost); }
   void fail_directory(LogDirectory& directory, const Error& reason);
-  void post_to_shard(std::size_t target, Callback<Shard&> task) {
+  void post_to_shard(std::size_t target, Callback<Shard*> task) {
     outlet_.post_to_shard(target, std::move(task));
   }
   void close_in_pool(std::vector<std::shared_ptr<File>> unlinked) const;

@@ -99,9 +99,9 @@ void TransactionLinks::call_own_shard(std::size_t shard, std::int64_t number, Re
     home.post([finish = std::move(finish), error]() mutable { finish(error); });
   };
   context_.post_to_shard(shard, [request = std::move(request),
-                                 reply = std::move(reply)](Shard& other) mutable {
+                                 reply = std::move(reply)](Shard* other) mutable {
     std::visit(
-        [&](const auto& message) { other.transaction_server().serve(message, std::move(reply)); },
+        [&](const auto& message) { other->transaction_server().serve(message, std::move(reply)); },
         request);
   });
 }

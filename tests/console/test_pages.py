@@ -10,6 +10,7 @@ from harness.batches import batch_of
 from harness.cluster import Cluster
 from harness.sandbox import Sandbox
 from harness.topic import Topic, create_topic
+from harness.transactions import ABORT, Transactor
 from harness.waiting import PATIENCE_SECONDS, wait_for
 from playwright.sync_api import expect
 
@@ -195,6 +196,25 @@ def test_what_clients_wrote_stays_text(tab):
     tab.open(f"/topic?topic={quote(MARKUP)}")
     expect(tab.page.get_by_role("alert")).to_contain_text("<img src=x")
     expect_no_markup()
+
+
+def test_an_open_transaction_leads_to_the_records_that_it_holds_back(open_tab, sandbox):
+    cluster = Cluster(sandbox, settings={"transaction.state.log.num.partitions": 1})
+    tab = open_tab(start_with_console(cluster), viewport=NARROW)
+    orders = create_topic(cluster, "orders", assignment=[(1, 2, 3)]).partition(0)
+    till = Transactor(cluster, MARKUP)
+    till.write(orders, "void")
+
+    tab.open("/transactions")
+    expect(tab.rows("Transactions")).to_contain_text([MARKUP])
+    assert tab.overflow() == 0
+    tab.link("orders-0").click()
+    expect(tab.region("Last stable offset")).to_contain_text("wait at offset 0")
+    tab.link("Browse records").click()
+    expect(tab.rows("Records")).to_contain_text(["Unstable"])
+
+    till.finish(ABORT)
+    expect(tab.rows("Records")).to_contain_text(["Aborted"])
 
 
 def test_a_wrong_address_says_what_is_wrong(tab):

@@ -46,6 +46,7 @@ export const api = {
   history: get<Paged<{ events: reply.HistoryEvent[] }>>("history"),
   groups: get<Paged<{ groups: reply.Group[] }>>("groups"),
   group: get<Paged<reply.Group & { offsets: reply.GroupOffset[] }>>("group"),
+  transactions: get<Paged<{ transactions: reply.Transaction[] }>>("transactions"),
   records: get<reply.Records>("records"),
   doctor: get<reply.Diagnosis>("doctor"),
 };

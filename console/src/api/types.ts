@@ -142,6 +142,8 @@ export interface Partition {
   min_isr: number;
   unclean_election: boolean;
   high_watermark: number | null;
+  stable_offset: number | null;
+  open_transactions: number | null;
   replicas: Replica[];
   events: HistoryEvent[];
 }
@@ -162,6 +164,24 @@ export interface GroupOffset {
   lag: number | null;
 }
 
+export interface TransactionPart {
+  topic: string;
+  partition: number;
+  first_offset: number | null;
+  high_watermark: number | null;
+}
+
+export interface Transaction {
+  id: string | null;
+  producer: number;
+  state: "Ongoing" | "PrepareCommit" | "PrepareAbort" | "Hung" | "Unknown";
+  age_ms: number;
+  timeout_ms: number | null;
+  coordinator: number | null;
+  partition_count: number;
+  partitions: TransactionPart[];
+}
+
 export interface Field {
   text?: string;
   hex?: string;
@@ -174,6 +194,7 @@ export interface StoredRecord {
   key: Field | null;
   value: Field | null;
   headers: { key: string; value: Field | null }[];
+  transaction?: "committed" | "aborted" | "unstable";
 }
 
 export interface Records {

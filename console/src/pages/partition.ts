@@ -1,5 +1,7 @@
 import { api } from "../api/client";
-import { h } from "../core/dom";
+import type { Partition } from "../api/types";
+import { type Child, h } from "../core/dom";
+import { count, plural } from "../core/format";
 import { links } from "../core/links";
 import type { Page } from "../core/visit";
 import { Picture } from "../picture/picture";
@@ -28,13 +30,23 @@ export const partitionPage: Page = (visit) => {
       badges: partition.value && partitionBadge(partition.value.state),
       actions: h("a.button", { href: links.records(topic, index) }, "Browse records"),
     }),
-    loaded(partition, ({ events }) => [
+    loaded(partition, (current) => [
       h("section.card", { "aria-label": "Replicas" }, picture.element),
+      stableOffset(current),
       card(
         "Latest changes",
         h("a", { href: links.history(topic, index) }, "Partition history"),
-        timeline(events.slice(0, EVENTS_SHOWN), { namePartitions: false }),
+        timeline(current.events.slice(0, EVENTS_SHOWN), { namePartitions: false }),
       ),
     ]),
   ];
 };
+
+function stableOffset({ stable_offset, high_watermark, open_transactions }: Partition): Child {
+  if (stable_offset === high_watermark) return null;
+  return card(
+    "Last stable offset",
+    h("a", { href: "#/transactions" }, plural(open_transactions ?? 0, "open transaction")),
+    h("p", `Consumers with read_committed wait at offset ${count(stable_offset)}.`),
+  );
+}

@@ -66,12 +66,19 @@ function recordTable(records: StoredRecord[]): Child {
     { title: "Key", kind: "name", cell: (r) => field(r.key, r.offset) },
     { title: "Value", kind: "prose", cell: (r) => field(r.value, r.offset) },
     records.some((r) => r.headers.length > 0) && { title: "Headers", kind: "name", cell: headers },
+    records.some((r) => r.transaction) && { title: "Transaction", cell: outcome },
     {
       title: "Size",
       kind: "number",
       cell: (r) => bytes((r.key?.size ?? 0) + (r.value?.size ?? 0)),
     },
   ]);
+}
+
+function outcome({ transaction }: StoredRecord): Child {
+  if (transaction === "committed") return badge("good", "Committed");
+  if (transaction === "aborted") return badge("bad", "Aborted");
+  return transaction && badge("info", "Unstable", "This or an earlier transaction is still open");
 }
 
 function headers({ headers, offset }: StoredRecord): Child {

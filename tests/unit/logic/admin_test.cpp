@@ -1,3 +1,5 @@
+#include "admin/doctor.h"
+#include "admin/open_transactions.h"
 #include "admin/replica_comparison.h"
 #include "admin/stop_check.h"
 #include "admin/tolerance.h"
@@ -81,6 +83,41 @@ TEST_F(Surveyed, WhatCompactionRewroteIsNamedAndSkipped) {
   EXPECT_THAT(compare().remarks.at(0), HasSubstr("offsets 0 to 6 are compacted"));
   log_of(b2).rewritten_end = 10_at;
   EXPECT_EQ(compare().outcome, skipped);
+}
+
+struct SurveyedWithTransaction : Surveyed {
+  SurveyedWithTransaction() {
+    log_of(b1).oldest_transactions = {{.producer = ProducerId{7}, .first = 4_at}};
+    status.answers[b2].transactions = {{.id = "my till",
+                                        .producer = ProducerId{7},
+                                        .state = "Ongoing",
+                                        .partitions = {record().id}}};
+  }
+
+  std::optional<Finding> finding_at(Timestamp now) {
+    status.answers[b1].time = status.answers[b2].time = now;
+    for (const Finding& finding : diagnose(status, "host:9092").findings) {
+      if (finding.check.ends_with("_transaction")) return finding;
+    }
+    return std::nullopt;
+  }
+};
+
+TEST_F(SurveyedWithTransaction, TheDoctorNamesItOnceItHasBeenOpenForAMinute) {
+  EXPECT_FALSE(finding_at(Timestamp{60'000}));
+  const Finding finding = finding_at(Timestamp{60'001}).value();
+  EXPECT_EQ(finding.check, "long_transaction");
+  EXPECT_THAT(finding.problem, HasSubstr("partition 0 cannot pass offset 4"));
+  EXPECT_THAT(finding.remedy, HasSubstr("--transactionalId='my till'"));
+
+  status.answers[b2].transactions[0].id = "till\nreboot";
+  EXPECT_THAT(finding_at(Timestamp{60'001}).value().remedy, testing::EndsWith("=ID"));
+}
+
+TEST_F(SurveyedWithTransaction, ItIsNotTakenForHungWhileItsCoordinatorIsSilent) {
+  status.answers[b2].transactions.clear();
+  EXPECT_THAT(finding_at(Timestamp{60'001}).value().remedy, HasSubstr("does not answer"));
+  EXPECT_TRUE(disowned_transactions(status, 2s).empty());
 }
 
 TEST_F(Surveyed, AFollowerThatIsSecondsBehindDoesNotCountForAStop) {
