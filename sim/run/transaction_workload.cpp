@@ -74,7 +74,10 @@ Result<> TransactionWorkload::settle() {
   if (is_audited_) return {};
   is_healed_ = true;
   if (!is_ready()) return failure("the topics for transactions are not ready");
-  for (Seat& seat : seats_) seat.writer = seat.zombie = nullptr;
+  for (Seat& seat : seats_) {
+    seat.writer.reset();
+    seat.zombie.reset();
+  }
   TRY(await_closing_transaction());
   TRY(await_no_open_transaction());
   if (final_readers_.empty()) {
