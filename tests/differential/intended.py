@@ -10,6 +10,30 @@ INTENDED: dict[str, list[str]] = {
     "Only Kafka's brokers send the later versions of AddPartitionsToTxn": [
         "ApiVersions/*/api_keys/24/max_version: 5 -> 3",
     ],
+    "A request waits for the markers, which saves the client a retry": [
+        "InitProducerId/*, at first: CONCURRENT_TRANSACTIONS -> NONE",
+    ],
+    "Kafka Streams recovers from being fenced after a timeout, and stops at any other error": [
+        "EndTxn/commits after the timeout/error_code: INVALID_TXN_STATE -> PRODUCER_FENCED",
+    ],
+    "An instance that has been fenced cannot abort its successor's transaction": [
+        "InitProducerId/a stale epoch meets */error_code: CONCURRENT_TRANSACTIONS -> *PRODUCER_*",
+        "EndTxn/commits after a stale instance asked/error_code: * -> NONE",
+        "EndTxn/commits after a stale instance asked/producer_*: -1 -> *",
+    ],
+    "Only an operator sends WriteTxnMarkers, and only a coordinator may commit": [
+        "WriteTxnMarkers/commits by hand/*/error_code: NONE -> INVALID_REQUEST",
+    ],
+    "A producer is described by its last batch of records, which a marker does not change": [
+        "DescribeProducers/after transactions/*/coordinator_epoch: 0 -> -1",
+        "DescribeProducers/after transactions/*/producer_epoch: *",
+        "DescribeProducers/after transactions/*/last_sequence: -1 -> 0",
+        "DescribeProducers/after transactions/*/last_timestamp: <now> -> 1700000000000",
+    ],
+    "A copy of an old batch, once refused, does not keep out the batch that is next in order": [
+        "Produce/after a held-up copy/*/error_code: OUT_OF_ORDER_SEQUENCE_NUMBER -> NONE",
+        "Produce/after a held-up copy/*/base_offset: -1 -> 2",
+    ],
     "Metadata that creates a topic returns it, which saves the client a retry": [
         "Metadata/creates a topic/topics/new/*",
     ],
@@ -25,8 +49,9 @@ INTENDED: dict[str, list[str]] = {
     "min.insync.replicas has no stored default, since it follows each topic's replica count": [
         "DescribeConfigs/*/min.insync.replicas/config_source: 3 -> 5",
     ],
-    "The offsets topic has smaller segments, so a new coordinator has less to load": [
+    "The internal topics have smaller segments, so a new coordinator has less to load": [
         "DescribeConfigs/the offsets topic/*/segment.bytes/value: 104857600 -> 16777216",
+        "DescribeConfigs/the state topic/*/segment.bytes/value: 104857600 -> 16777216",
     ],
     "A consumer that waits for a partition is asked back sooner, which shortens a rebalance": [
         "ConsumerGroupHeartbeat/* waits */heartbeat_interval_ms: 5000 -> 250",
@@ -43,6 +68,7 @@ INTENDED: dict[str, list[str]] = {
     ],
     "What a request names twice is answered once, so a small request cannot get a huge reply": [
         "*Describe*/a group twice/groups/*': * -> absent",
+        "DescribeTransactions/an id twice/transaction_states/*': * -> absent",
         "OffsetFetch/a partition twice/*/partitions/0': * -> absent",
     ],
     "Both refuse, and Paceline's code names the fault more closely": [

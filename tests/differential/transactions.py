@@ -13,7 +13,7 @@ from harness.wire import Struct
 
 from .conversation import Conversation
 from .groups import Group
-from .topics import Fields, Topic, dated, fetch, position, produce_request
+from .topics import Fields, Topic, create, dated, fetch, position, produce_request
 
 
 class Producer:
@@ -91,7 +91,7 @@ class Producer:
     def try_end(self, label: str, commits: bool, **fields: Any) -> Struct:
         """Does not act on the reply, but waits for any markers that it sets off."""
         reply = self.talk.ask(label, "EndTxn", **self.identity() | fields, committed=commits)
-        wait_for("the markers", lambda: not self._state().startswith("Prepare"))
+        self.await_markers()
         return reply
 
     def end(self, label: str, commits: bool) -> None:
@@ -101,6 +101,9 @@ class Producer:
 
     def describe(self, label: str) -> None:
         self.talk.ask(label, "DescribeTransactions", transactional_ids=[self.name])
+
+    def await_markers(self) -> None:
+        wait_for("the markers", lambda: not self._state().startswith("Prepare"))
 
     def await_state(self, state: str) -> None:
         wait_for(f"{self.name} to be {state}", self._state, lambda seen: seen == state)
@@ -113,6 +116,11 @@ class Producer:
         if reply.error_code == Error.NONE:
             self.id, self.epoch = reply.producer_id, reply.producer_epoch
             self.talk.alias(self.id, self.short)
+
+
+def create_unrolled(talk: Conversation, short: str = "orders", partitions: int = 1) -> Topic:
+    """Markers are years younger than the records, and Kafka's Fetch ends with the segment."""
+    return create(talk, short, partitions, {"segment.ms": 2**62})
 
 
 def read_committed(

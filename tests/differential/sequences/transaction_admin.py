@@ -9,12 +9,12 @@ from .. import topics
 from ..conversation import Conversation
 from ..sequence import sequence
 from ..topics import Topic
-from ..transactions import Producer, read_committed
+from ..transactions import Producer, create_unrolled, read_committed
 
 
 @sequence()
 def listing_and_describing(talk: Conversation) -> None:
-    orders = topics.create(talk)
+    orders = create_unrolled(talk)
     names = ("idle", "busy", "committed", "aborted")
     idle, busy, committed, aborted = (Producer(talk, name).init(name) for name in names)
     for producer in (busy, committed, aborted):
@@ -50,7 +50,7 @@ def listing_and_describing(talk: Conversation) -> None:
 
 @sequence()
 def aborting_by_hand(talk: Conversation) -> None:
-    orders, absent = topics.create(talk, partitions=2), topics.absent(talk)
+    orders, absent = create_unrolled(talk, partitions=2), topics.absent(talk)
     till = Producer(talk).init("first").init("second")
 
     def mark(label: str, topic: Topic, partition: int = 0, **fields: Any) -> None:

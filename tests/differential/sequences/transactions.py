@@ -1,16 +1,17 @@
 """Transactional producers: starting, writing, ending and being fenced, and what consumers see."""
 
 from harness.admin import only
-from harness.batches import Sequencing
+from harness.batches import Sequencing, now_ms
 from harness.partition import EARLIEST, MAX_TIMESTAMP
 from harness.transactions import ABORT, COMMIT, STATE_TOPIC, TRANSACTION
+from harness.waiting import wait_for
 
 from .. import topics
 from ..conversation import Conversation
 from ..groups import Group
 from ..sequence import sequence, under_both_protocols
 from ..topics import NOON, Topic, dated, fetch, position, produce_request
-from ..transactions import Producer, list_stable, read_committed
+from ..transactions import Producer, create_unrolled, list_stable, read_committed
 
 
 @sequence(FindCoordinator=1)
@@ -31,7 +32,7 @@ def starting(talk: Conversation) -> None:
 
 @sequence(InitProducerId=3)
 def going_on_with_a_new_epoch(talk: Conversation) -> None:
-    orders, till = topics.create(talk), Producer(talk).init("first")
+    orders, till = create_unrolled(talk), Producer(talk).init("first")
     first = till.identity()
     till.init("goes on", **first)
     till.init("repeats that", **first)
@@ -48,17 +49,18 @@ def going_on_with_a_new_epoch(talk: Conversation) -> None:
 
 @sequence(InitProducerId=3)
 def a_stale_instance_starts_again(talk: Conversation) -> None:
-    orders, stale = topics.create(talk), Producer(talk).init("first")
+    orders, stale = create_unrolled(talk), Producer(talk).init("first")
     Producer(talk).init("second")
     till = Producer(talk).init("third")
     till.write("open", orders)
     stale.init("a stale epoch meets an open transaction", **stale.identity())
+    till.await_markers()
     till.try_end("commits after a stale instance asked", COMMIT)
 
 
 @under_both_protocols()
 def committing_and_aborting(talk: Conversation) -> None:
-    orders, refunds = topics.create(talk, partitions=2), topics.create(talk, "refunds")
+    orders, refunds = create_unrolled(talk, partitions=2), create_unrolled(talk, "refunds")
     till = Producer(talk).init("starts")
     for name, commits in {"commit": COMMIT, "abort": ABORT, "last commit": COMMIT}.items():
         till.write(f"{name}, first", orders)
@@ -78,7 +80,7 @@ def committing_and_aborting(talk: Conversation) -> None:
 
 @under_both_protocols()
 def ending_nothing(talk: Conversation) -> None:
-    orders, till = topics.create(talk), Producer(talk).init("starts")
+    orders, till = create_unrolled(talk), Producer(talk).init("starts")
     till.end("commits before any", COMMIT)
     till.end("aborts before any", ABORT)
     till.describe("before any")
@@ -93,7 +95,7 @@ def ending_nothing(talk: Conversation) -> None:
 
 @sequence()
 def adding_partitions(talk: Conversation) -> None:
-    orders, absent = topics.create(talk, partitions=3), topics.absent(talk)
+    orders, absent = create_unrolled(talk, partitions=3), topics.absent(talk)
     till = Producer(talk).init("starts")
     till.add("unknown partition", (orders, [0, 3, -1]))
     till.add("unknown topic", (orders, [0]), (absent, [0]))
@@ -103,13 +105,14 @@ def adding_partitions(talk: Conversation) -> None:
     till.add("nothing")
     till.describe("two were added")
     till.end("commits without a record", COMMIT)
-    fetch(talk, "the result", position(orders), position(orders, partition=1))
+    fetch(talk, "added", position(orders))
+    fetch(talk, "not added", position(orders, partition=1))
     till.add("an internal topic", (Topic(STATE_TOPIC, b""), [0]))
 
 
 @under_both_protocols()
 def wrong_identities(talk: Conversation) -> None:
-    orders, group = topics.create(talk), Group(talk)
+    orders, group = create_unrolled(talk), Group(talk)
     till = Producer(talk).init("first").init("second")
     for label, who in {
         "unknown id": {"transactional_id": talk.name("absent")},
@@ -131,7 +134,7 @@ def wrong_identities(talk: Conversation) -> None:
 
 @under_both_protocols()
 def writes_out_of_place(talk: Conversation) -> None:
-    orders, till = topics.create(talk, partitions=2), Producer(talk).init("starts")
+    orders, till = create_unrolled(talk, partitions=2), Producer(talk).init("starts")
     topics.write(talk, orders, dated("plain"))
     till.produce("before any was added", orders)
     till.write("first", orders)
@@ -144,7 +147,6 @@ def writes_out_of_place(talk: Conversation) -> None:
     before = till.identity()
     till.end("commits", COMMIT)
     till.produce("held up past the end", orders, **before)
-    till.produce("a copy held up past the end", orders, skips=-1, **before)
     if till.is_older:
         till.add("the next", (orders, [0]))
     till.produce("the next starts with a gap", orders, skips=1)
@@ -155,8 +157,18 @@ def writes_out_of_place(talk: Conversation) -> None:
 
 
 @under_both_protocols()
+def a_copy_is_held_up(talk: Conversation) -> None:
+    orders, till = create_unrolled(talk), Producer(talk).init("starts")
+    till.write("first", orders)
+    before = till.identity()
+    till.end("commits", COMMIT)
+    till.produce("a copy held up past the end", orders, skips=-1, **before)
+    till.write("after a held-up copy", orders)
+
+
+@under_both_protocols()
 def fencing(talk: Conversation) -> None:
-    orders, group = topics.create(talk, partitions=2), Group(talk)
+    orders, group = create_unrolled(talk, partitions=2), Group(talk)
     zombie = Producer(talk).init("first")
     zombie.write("abandoned", orders)
     zombie.commit_offset("abandoned offset", group, orders, 1)
@@ -175,7 +187,7 @@ def fencing(talk: Conversation) -> None:
 
 @under_both_protocols(InitProducerId=3)
 def timing_out(talk: Conversation) -> None:
-    orders, till = topics.create(talk), Producer(talk).init("starts", transaction_timeout_ms=1)
+    orders, till = create_unrolled(talk), Producer(talk).init("starts", transaction_timeout_ms=1)
     # A write could lose the race with the timeout.
     till.add("too slow", (orders, [0]))
     till.await_state("CompleteAbort")
@@ -191,7 +203,7 @@ def timing_out(talk: Conversation) -> None:
 
 @under_both_protocols(ListOffsets=2)
 def reading_committed(talk: Conversation) -> None:
-    orders = topics.create(talk)
+    orders = create_unrolled(talk)
     ann, bob, cat = (Producer(talk, name).init(name) for name in ("ann", "bob", "cat"))
     ann.write("ann at 0", orders)
     bob.write("bob at 1", orders)
@@ -200,6 +212,9 @@ def reading_committed(talk: Conversation) -> None:
     list_stable(talk, "all behind ann", orders)
     bob.write("bob at 3", orders)
     ann.end("ann aborts at 4", ABORT)
+    # Of two markers with one time the first would be the latest, and on one broker only.
+    ann_ended = now_ms()
+    wait_for("the next millisecond", lambda: now_ms() > ann_ended)
     bob.end("bob commits at 5", COMMIT)
     cat.write("cat at 6", orders)
     topics.write(talk, orders, dated("plain at 7", at=NOON + 1000))
