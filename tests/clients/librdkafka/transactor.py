@@ -11,11 +11,15 @@ from confluent_kafka import (
     TopicPartition,
 )
 
+# librdkafka 2.16 remembers a group's coordinator even after it has dropped that broker, and
+# send_offsets_to_transaction then sleeps until any other connection opens or closes.
+WAKING_ITSELF = {"connections.max.idle.ms": 1500}
+
 
 class Transactor:
     def __init__(self, common: dict[str, str], topic: str, name: str, source: str = "") -> None:
         self._topic, self._source = topic, source
-        self._producer = Producer(common | {"transactional.id": name})
+        self._producer = Producer(common | WAKING_ITSELF | {"transactional.id": name})
         if source:
             reading = {"auto.offset.reset": "earliest", "enable.auto.commit": False}
             self._consumer = Consumer(common | reading | {"group.id": name})
