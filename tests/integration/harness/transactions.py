@@ -201,7 +201,8 @@ def list_stable_offset(
 
 def read_committed(partition: Partition) -> list[str]:
     """Everything that such a consumer can see now."""
-    offset, values = partition.start_offset(), []
+    offset = partition.start_offset()
+    values: list[str] = []
     while True:
         fetched = fetch_committed(partition, offset)
         assert fetched.error_code == Error.NONE, fetched
