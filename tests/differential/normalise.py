@@ -54,7 +54,10 @@ def normalised(talk: Conversation) -> dict[Step, Any]:
 
 def _value(talk: Conversation, field: str, value: Any) -> Any:
     if isinstance(value, Struct):
-        return {k: _value(talk, k, v) for k, v in vars(value).items() if k not in _WORDING}
+        fields = {k: _value(talk, k, v) for k, v in vars(value).items() if k not in _WORDING}
+        if getattr(value, "error_code", Error.NONE) and getattr(value, "producer_id", None) == 0:
+            fields["producer_id"] = 0  # The default, even if a producer was given that id.
+        return fields
     if isinstance(value, list):
         return _entries(talk, field, value)
     if isinstance(value, Error):
