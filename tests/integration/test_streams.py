@@ -6,11 +6,13 @@ import signal
 import time
 
 import pytest
+from harness.admin import topic_names
 from harness.clients import FRANZ_GO, JVM, CommittedFollower
 from harness.cluster import THREE_COMBINED, Cluster
 from harness.sandbox import Sandbox
 from harness.stream import Stream
 from harness.topic import Topic, await_topic, create_topic
+from harness.transactions import fetch_committed
 from harness.waiting import PATIENCE_SECONDS, wait_for
 
 pytestmark = pytest.mark.slow
@@ -35,17 +37,13 @@ STREAMS_SETTINGS = {
     "processing.guarantee": GUARANTEE,
     # The cache would merge a key's updates, and every count is to be seen.
     "statestore.cache.max.bytes": 0,
-    # The default of exactly_once_v2, named so that it also holds for at_least_once.
-    "commit.interval.ms": 100,
+    # By default results wait in the producer for about as long as a commit does. A kill would then
+    # find none in the log that are not committed, and at_least_once would count exactly too.
+    "commit.interval.ms": 300,
+    "producer.linger.ms": 0,
     # A member learns of a rebalance from a heartbeat.
     "heartbeat.interval.ms": 200,
 }
-OTHER_TOPICS = (
-    "counter-numbers-repartition",
-    "counter-counts-changelog",
-    "__consumer_offsets",
-    "__transaction_state",
-)
 
 
 class Instance:
@@ -124,11 +122,14 @@ def test_every_count_is_read_exactly_once(sandbox: Sandbox) -> None:
         audit.await_numbers_below(len(stream.acks()))
 
     await_fresh_counts()
-    topics = [numbers, counts, *(await_topic(cluster, name) for name in OTHER_TOPICS)]
+    topics = [await_topic(cluster, name) for name in topic_names(cluster[1])]
+    victims = [1, instances[0], 2, instances[1], 3]
     end = time.monotonic() + SECONDS
-    for kills, victim in enumerate(itertools.cycle([1, instances[0], 2, instances[1], 3])):
-        if kills >= 5 and time.monotonic() > end:
-            break
+    for kills, victim in enumerate(itertools.cycle(victims)):
+        if kills >= len(victims) and time.monotonic() > end:
+            if any(fetch_committed(p, 0).aborted_transactions for p in counts.partitions()):
+                break
+            assert kills < 3 * len(victims), "no kill came between a result and its commit"
         if isinstance(victim, Instance):
             victim.kill_and_restart()
         else:
