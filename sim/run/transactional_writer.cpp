@@ -75,8 +75,9 @@ void TransactionalWriter::plan_transaction() {
     if (!raises_epochs_) steps_.push_back({Step::Kind::add_offsets});
     steps_.push_back({Step::Kind::offsets});
   }
-  // Such a write must be refused, since no marker would follow it.
-  const bool forgets_to_add = !closes && !raises_epochs_ && random_.one_in(20);
+  // Such a write must be refused, since no marker would follow it. Later in an epoch it could
+  // overtake the last transaction's marker and become part of that, as it can in Kafka.
+  const bool forgets_to_add = !closes && !raises_epochs_ && sequences_.empty() && random_.one_in(4);
   if (forgets_to_add) steps_.pop_front();
   steps_.push_back(
       {forgets_to_add || (!closes && random_.one_in(4)) ? Step::Kind::abort : Step::Kind::commit});

@@ -22,10 +22,11 @@ constexpr std::int64_t long_transaction_ms = 60'000;
 
 class Doctor {
  public:
-  Doctor(const ClusterStatus& status, std::string_view servers)
+  Doctor(const ClusterStatus& status, std::string_view servers, const IdFilter& may_name)
       : status_(status),
         image_(status.image),
         servers_(shell_word(servers)),
+        may_name_(may_name),
         transactions_(open_transactions(status)) {
     std::set<std::string> racks;
     image_.for_each_broker([&](const BrokerRecord& broker) {
@@ -250,7 +251,7 @@ class Doctor {
                          "{} --start-offset {}",
                          servers_, shell_word(topic.name), index, *part->first));
       } else if (view->age_ms > long_transaction_ms && !std::exchange(has_flagged_long, true)) {
-        const auto id = view->id();
+        const auto id = view->id(may_name_);
         flag("long_transaction", Severity::warning, topic,
              fmt::format("the transaction of {} has been open for {}, so {}",
                          id ? quoted(*id) : fmt::format("producer {}", view->producer),
@@ -268,7 +269,7 @@ class Doctor {
     if (view.state() != "Ongoing")
       return "it is decided, and ends once the partition takes writes; see: " +
              command("explain", topic);
-    const auto id = view.id();
+    const auto id = view.id(may_name_);
     // A line break would make a second command of the rest.
     const bool can_be_typed = id && printable(*id) == *id;
     return fmt::format(
@@ -298,6 +299,7 @@ class Doctor {
   const ClusterStatus& status_;
   const Image& image_;
   std::string servers_;
+  const IdFilter& may_name_;
   std::vector<TransactionView> transactions_;
   // By topic, oldest first.
   std::map<Uuid, std::vector<std::pair<const TransactionView*, const TransactionView::Part*>>>
@@ -315,8 +317,9 @@ Json tolerance_report(const Tolerance& tolerance) {
 
 }  // namespace
 
-Diagnosis diagnose(const ClusterStatus& status, std::string_view servers, const Topic* only) {
-  Doctor doctor(status, servers);
+Diagnosis diagnose(const ClusterStatus& status, std::string_view servers, const Topic* only,
+                   const IdFilter& may_name) {
+  Doctor doctor(status, servers, may_name);
   doctor.check_active_controller();
   if (only != nullptr) {
     doctor.examine(*only);

@@ -2,6 +2,7 @@
 
 #include "admin/cluster_status.h"
 #include "admin/event_story.h"
+#include "admin/id_filter.h"
 #include "admin/json.h"
 #include "admin/tolerance.h"
 
@@ -23,7 +24,7 @@ struct Diagnosis {
 
 // `servers` goes into the remedies. Without a topic it examines all, and the cluster too.
 Diagnosis diagnose(const ClusterStatus& status, std::string_view servers,
-                   const Topic* only = nullptr);
+                   const Topic* only = nullptr, const IdFilter& may_name = {});
 Json diagnosis_report(const Diagnosis& diagnosis);
 
 }  // namespace paceline

@@ -49,8 +49,9 @@ Json part_report(const ClusterStatus& status, const TransactionView::Part& part)
 
 }  // namespace
 
-std::optional<std::string> TransactionView::id() const {
-  if (coordinated == nullptr || coordinated->id.empty()) return std::nullopt;
+std::optional<std::string> TransactionView::id(const IdFilter& may_name) const {
+  if (coordinated == nullptr || coordinated->id.empty() || (may_name && !may_name(coordinated->id)))
+    return std::nullopt;
   return coordinated->id;
 }
 
@@ -97,13 +98,13 @@ std::set<TransactionStart> disowned_transactions(const ClusterStatus& status, Du
   return disowned;
 }
 
-Json transactions_report(const ClusterStatus& status, Page page) {
+Json transactions_report(const ClusterStatus& status, Page page, const IdFilter& may_name) {
   constexpr Page shown_parts{.limit = 100};
   return page.report(
       "transactions", open_transactions(status), [&](const TransactionView& view) -> Json {
         Json parts = shown_parts.report(
             "partitions", view.parts, [&](const auto& part) { return part_report(status, part); });
-        return {{"id", view.id()},
+        return {{"id", view.id(may_name)},
                 {"producer", view.producer},
                 {"state", view.state()},
                 {"age_ms", view.age_ms},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "admin/cluster_status.h"
+#include "admin/id_filter.h"
 #include "admin/page.h"
 
 namespace paceline {
@@ -20,7 +21,7 @@ struct TransactionView {
   std::vector<Part> parts;
 
   // Empty if it is unknown, or hidden by ACLs.
-  std::optional<std::string> id() const;
+  std::optional<std::string> id(const IdFilter& may_name) const;
   std::string_view state() const;
 };
 
@@ -31,6 +32,6 @@ std::vector<TransactionView> open_transactions(const ClusterStatus& status);
 // just have ended: it hangs only if its leader still has it afterwards.
 std::set<TransactionStart> disowned_transactions(const ClusterStatus& status, Duration patience);
 
-Json transactions_report(const ClusterStatus& status, Page page);
+Json transactions_report(const ClusterStatus& status, Page page, const IdFilter& may_name);
 
 }  // namespace paceline

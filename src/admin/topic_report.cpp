@@ -22,7 +22,7 @@ Json topic_summary(const ClusterStatus& status, const Topic& topic) {
       records += std::max<std::int64_t>(leader->high_watermark - leader->start, 0);
   }
   return {{"name", topic.name},
-          {"internal", is_internal_topic(topic.name)},
+          {"internal", is_internal(status.image, topic)},
           {"partitions", topic.partition_count},
           {"replication_factor", replication_factor},
           {"min_isr", min_isr},

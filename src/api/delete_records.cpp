@@ -53,7 +53,7 @@ void handle(ApiContext& context, const DeleteRecordsRequest& request, const Exch
       const auto target = route(context, topic, index);
       if (!target) {
         result.error = target.error();
-      } else if (is_internal_topic(topic->name)) {
+      } else if (is_internal(context.image(), *topic)) {
         result.error = ErrorCode::invalid_topic_exception;
       } else if (!allows_deletion(context, *topic)) {
         result.error = ErrorCode::policy_violation;

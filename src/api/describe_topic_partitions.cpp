@@ -51,7 +51,7 @@ void handle(ApiContext& context, const DescribeTopicPartitionsRequest& request,
       auto& result = response.topics.emplace_back(
           DescribedTopic{.name = *name,
                          .id = topic->id,
-                         .is_internal = is_internal_topic(*name),
+                         .is_internal = is_internal(context.image(), *topic),
                          .authorized_operations = all_topic_operations});
       std::int32_t index = *name == start.topic ? start.index : 0;
       for (; index < topic->partition_count && room > 0; ++index, --room)

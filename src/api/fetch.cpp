@@ -186,6 +186,7 @@ class PendingFetch {
       result.error = answer.error;
       result.high_watermark = answer.high_watermark;
       result.last_stable = answer.stable_end;
+      if (answer.error != ErrorCode::none) result.aborted.reset();
       for (const AbortedTransaction& aborted : answer.aborted)
         result.aborted->push_back({aborted.producer, aborted.first});
       result.log_start = answer.log_start;

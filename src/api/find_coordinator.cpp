@@ -56,8 +56,11 @@ void handle(ApiContext& context, const FindCoordinatorRequest& request, const Ex
   const Image& image = context.image();
   if (request.type == CoordinatorType::group && image.find_topic(offsets_topic) == nullptr)
     return create_internal_topic(context, offsets_topic, std::move(reply));
-  if (request.type == CoordinatorType::transaction && find_transactions_topic(image) == nullptr &&
-      check_ready_for_transactions(image))
+  // Its creation cannot be undone, so a request that names no id does not bring it about.
+  const bool names_id =
+      !request.key.empty() || !std::ranges::all_of(request.keys, &std::string::empty);
+  if (request.type == CoordinatorType::transaction && names_id &&
+      find_transactions_topic(image) == nullptr && check_ready_for_transactions(image))
     return create_internal_topic(context, transactions_topic, std::move(reply));
   exchange.hold(std::make_shared<AfterFailover>(context, std::move(reply)));
 }

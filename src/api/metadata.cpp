@@ -41,8 +41,7 @@ CreateTopicsRequest topics_to_create(const ApiContext& context, const MetadataRe
 }
 
 TopicResult describe(const Image& image, const Topic& topic, bool with_operations) {
-  TopicResult result{
-      .name = topic.name, .id = topic.id, .is_internal = is_internal_topic(topic.name)};
+  TopicResult result{.name = topic.name, .id = topic.id, .is_internal = is_internal(image, topic)};
   if (with_operations) result.authorized_operations = all_topic_operations;
   result.partitions.reserve(static_cast<std::size_t>(topic.partition_count));
   for (std::int32_t index = 0; index < topic.partition_count; ++index) {

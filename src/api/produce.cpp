@@ -20,9 +20,25 @@ struct Write {
   Append append;
 };
 
+Refusal lacks_transactional_id() {
+  return {ErrorCode::transactional_id_authorization_failed,
+          "A transactional batch needs a transactional id that its producer may write to."};
+}
+
+// Null if there is none, or the caller may not use it.
+SharedId usable_id_of(ApiContext& context, const ProduceRequest& request,
+                      const Exchange& exchange) {
+  const auto& id = request.transactional_id;
+  const bool may_use =
+      id && (!context.security.authorizer().is_on ||
+             Guard(context, exchange.identity(), "Produce")
+                 .may(AclOperation::write, AclResourceType::transactional_id, *id));
+  return may_use ? std::make_shared<const std::string>(*id) : nullptr;
+}
+
 Refusable<Append> prepare(const ProduceRequest& request,
                           const ProduceRequest::Topic::Partition& partition, std::int16_t version,
-                          bool may_use_id) {
+                          const SharedId& transactional_id) {
   const Acks acks{request.acks};
   if (acks != Acks::all && acks != Acks::none && acks != Acks::leader) {
     return refuse(ErrorCode::invalid_required_acks, "acks must be 0, 1 or -1, not {}.",
@@ -34,11 +50,8 @@ Refusable<Append> prepare(const ProduceRequest& request,
   const BatchHeader& header = append.batch.header;
   // A marker is refused later, with the other batches that no client may write.
   if (!header.is_transactional() || header.is_marker() || !header.is_idempotent()) return append;
-  if (!may_use_id)
-    return std::unexpected(
-        Refusal{ErrorCode::transactional_id_authorization_failed,
-                "A transactional batch needs a transactional id that its producer may write to."});
-  append.transaction = {*request.transactional_id,
+  if (!transactional_id) return std::unexpected(lacks_transactional_id());
+  append.transaction = {transactional_id,
                         {header.producer, header.producer_epoch},
                         version >= first_produce_that_adds};
   return append;
@@ -95,11 +108,7 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
   Scatter<Write, AppendResult> writes;
   absl::InlinedVector<PartitionId, 4> targets;
   std::size_t bytes = 0;
-  const bool may_use_id =
-      request.transactional_id &&
-      (!context.security.authorizer().is_on ||
-       Guard(context, exchange.identity(), "Produce")
-           .may(AclOperation::write, AclResourceType::transactional_id, *request.transactional_id));
+  const SharedId transactional_id = usable_id_of(context, request, exchange);
   for (const auto& wanted : request.topics) {
     const Topic* topic =
         by_id ? context.image().find_topic(wanted.id) : context.image().find_topic(wanted.name);
@@ -118,14 +127,16 @@ void handle(ApiContext& context, const ProduceRequest& request, const Exchange& 
       ProducedPartition& result = results.emplace_back(ProducedPartition{.index = partition.index});
       const auto target = route(context, topic, partition.index, by_id);
       bytes += partition.records ? partition.records->size() : 0;
-      if (is_denied) {
+      if (is_denied && request.transactional_id && !transactional_id) {
+        set_refusal(result, lacks_transactional_id());
+      } else if (is_denied) {
         result.error = ErrorCode::topic_authorization_failed;
       } else if (!target) {
         result.error = target.error();
-      } else if (is_internal_topic(topic->name)) {
+      } else if (is_internal(context.image(), *topic)) {
         set_refusal(result, {ErrorCode::invalid_topic_exception,
                              "Only brokers may write to an internal topic."});
-      } else if (auto append = prepare(request, partition, exchange.version(), may_use_id)) {
+      } else if (auto append = prepare(request, partition, exchange.version(), transactional_id)) {
         writes.add(target->shard, {target->partition, std::move(*append)});
         targets.push_back(target->partition);
       } else {

@@ -74,9 +74,10 @@ void handle(ApiContext& context, const TxnOffsetCommitRequest& request, const Ex
         }
         exchange.reply(response);
       };
+  if (request.group.empty()) return reply(refusal(ErrorCode::invalid_group_id));
   const auto target = route_of_group(context, request.group);
   if (!target) return reply(refusal(ErrorCode::not_coordinator));
-  const Enlistment enlistment{request.transactional_id,
+  const Enlistment enlistment{std::make_shared<const std::string>(request.transactional_id),
                               {request.producer, request.epoch},
                               exchange.version() >= first_txn_commit_that_adds};
   context.on_shard(

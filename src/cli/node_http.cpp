@@ -60,9 +60,8 @@ void NodeHttp::handle(const HttpRequest& request, Respond respond) {
   if (!gate_.guards(request)) return router_.handle(request, std::move(respond));
   ask_control_loop([this, request, respond = std::move(respond)](
                        const Result<std::optional<Image>>& /*answer*/) mutable {
-    router_.handle(request, std::move(respond), [this](const HttpRequest& checked) {
-      return gate_.check(checked, latest_ ? &latest_->access() : nullptr);
-    });
+    router_.handle(request, std::move(respond),
+                   [this](const HttpRequest& checked) { return gate_.check(checked, latest_); });
   });
 }
 

@@ -460,8 +460,9 @@ constexpr Setting table[] = {
      .type = int64,
      .default_value = "67108864",
      .minimum = 1024,
-     .meaning = "The memory that each shard may spend on transactional ids. Beyond it new ids are "
-                "refused, and beyond twice as much, more partitions in a transaction."},
+     .meaning = "The memory that each shard may spend on transactional ids. Beyond it ids that "
+                "have been idle for an hour expire, or else new ids are refused; beyond twice as "
+                "much, so are more partitions in a transaction."},
     {.name = "transaction.aborted.max.bytes",
      .type = int64,
      .default_value = "268435456",

@@ -80,7 +80,7 @@ namespace {
 void grow_internal_topic(Draft& draft, const InternalTopicPlan& plan) {
   const Image& image = draft.image();
   const Topic* topic = image.find_topic(plan.name);
-  if (topic == nullptr) return;
+  if (topic == nullptr || !is_internal(image, *topic)) return;
   const std::size_t wanted = image.cluster_layers().size(plan.replication_factor);
   std::vector<NodeId> active;
   image.for_each_broker([&](const BrokerRecord& broker) {

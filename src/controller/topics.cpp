@@ -165,7 +165,7 @@ Refusable<> grow_topic(Draft& draft, const CreatePartitionsRequest::Topic& wante
   const Image& image = draft.image();
   const Topic* topic = image.find_topic(wanted.name);
   if (topic == nullptr) return unknown_topic(wanted.name);
-  if (is_internal_topic(topic->name)) {
+  if (is_internal(image, *topic)) {
     return refuse(ErrorCode::invalid_partitions,
                   "With more partitions in {}, its coordinators would lose what they have stored.",
                   topic->name);

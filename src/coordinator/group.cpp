@@ -49,9 +49,11 @@ Result<> Group::replay(EntryType type, Reader& key, const StateEntry& entry) {
 
   if (type == EntryType::offset) {
     auto offset = TRY(decode_value<OffsetValue>(type, value));
-    entry.transaction&& offset
-        ? offsets_.replay_pending({name, index}, std::move(*offset), entry.transaction->id)
-        : offsets_.replay({name, index}, std::move(offset));
+    if (entry.transaction && offset) {
+      offsets_.replay_pending({name, index}, std::move(*offset), entry.transaction->id);
+    } else {
+      offsets_.replay({name, index}, std::move(offset));
+    }
   } else if (type == EntryType::classic_group) {
     const auto stored = TRY(decode_value<ClassicGroupValue>(type, value));
     if (stored || classic() != nullptr) members_ = stored ? ClassicGroup(*stored) : ClassicGroup();

@@ -26,10 +26,17 @@ Refusable<> TopicMatcher::check(const std::string& pattern) {
 }
 
 Refusable<std::function<bool(const std::string&)>> TopicMatcher::compile(
-    const std::string& pattern) {
+    const std::string& pattern, std::size_t bytes_of_names) {
+  constexpr std::size_t instructions_of_any_simple_pattern = 64;
+  constexpr std::size_t most_steps = 16 * mib;
   TRY(check(pattern));
-  return [expression = std::make_shared<const RE2>(pattern, pattern_options())](
-             const std::string& name) { return RE2::FullMatch(name, *expression); };
+  const auto expression = std::make_shared<const RE2>(pattern, pattern_options());
+  const auto instructions = static_cast<std::size_t>(expression->ProgramSize());
+  if (instructions > instructions_of_any_simple_pattern &&
+      instructions * bytes_of_names > most_steps)
+    return refuse(ErrorCode::invalid_regular_expression, "{} is too complex for so many names.",
+                  quoted(pattern));
+  return [expression](const std::string& name) { return RE2::FullMatch(name, *expression); };
 }
 
 const std::vector<Uuid>& TopicMatcher::topics_matching(const std::string& pattern,

@@ -61,6 +61,11 @@ TransactionValue Transaction::stored(const Image& image) const {
   return value;
 }
 
+void Transaction::note_change(Timestamp now) {
+  updated_at_ = now;
+  ++revision_;
+}
+
 void Transaction::raise_epoch() {
   holder_.epoch = successor(std::min(holder_.epoch, last_usable_epoch));
 }
@@ -69,7 +74,7 @@ void Transaction::decide(Ending ending, Timestamp now) {
   if (state_ != TransactionState::ongoing) began_at_ = now;
   state_ = ending == Ending::commit ? TransactionState::committing : TransactionState::aborting;
   timed_out_ = false;
-  updated_at_ = now;
+  note_change(now);
 }
 
 Refusable<> Transaction::claim(const Claim& claim, Timestamp now) {
@@ -96,7 +101,7 @@ Refusable<> Transaction::claim(const Claim& claim, Timestamp now) {
   timed_out_ = false;
   timeout_ms_ = claim.timeout_ms;
   began_at_ = no_timestamp;
-  updated_at_ = now;
+  note_change(now);
   return {};
 }
 
@@ -112,11 +117,13 @@ Refusable<> Transaction::check_holder(ProducerIdentity producer) const {
 Refusable<> Transaction::add(ProducerIdentity producer, const std::vector<PartitionId>& partitions,
                              Timestamp now) {
   TRY(check_holder(producer));
+  const auto is_added = [&](PartitionId partition) { return partitions_.contains(partition); };
+  if (state_ == TransactionState::ongoing && std::ranges::all_of(partitions, is_added)) return {};
   if (std::exchange(state_, TransactionState::ongoing) != TransactionState::ongoing)
     began_at_ = now;
   previous_.reset();
   partitions_.insert(partitions.begin(), partitions.end());
-  updated_at_ = now;
+  note_change(now);
   return {};
 }
 
@@ -173,7 +180,7 @@ void Transaction::complete(Timestamp now) {
                                                   : TransactionState::aborted;
   if (const auto next = std::exchange(next_id_, std::nullopt)) holder_ = {*next, ProducerEpoch{0}};
   partitions_.clear();
-  updated_at_ = now;
+  note_change(now);
 }
 
 }  // namespace paceline

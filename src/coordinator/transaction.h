@@ -32,6 +32,7 @@ class Transaction {
   std::int32_t timeout_ms() const { return timeout_ms_; }
   Timestamp began_at() const { return began_at_; }
   Timestamp updated_at() const { return updated_at_; }
+  std::uint32_t revision() const { return revision_; }  // Differs after every change.
 
   // `fresh_id` is used only for a new holder, or one whose epochs have run out.
   struct Claim {
@@ -66,6 +67,7 @@ class Transaction {
   Refusable<ProducerIdentity> answer_repeat(Ending ending) const;
   void decide(Ending ending, Timestamp now);
   void raise_epoch();
+  void note_change(Timestamp now);
 
   ProducerIdentity holder_;
   // The same producer before its epoch rose, until it shows that it has heard of that.
@@ -74,6 +76,7 @@ class Transaction {
   TransactionState state_ = TransactionState::empty;
   bool timed_out_ = false;
   std::int32_t timeout_ms_ = 0;
+  std::uint32_t revision_ = 0;
   std::set<PartitionId> partitions_;
   Timestamp began_at_ = no_timestamp;
   Timestamp updated_at_ = no_timestamp;

@@ -4,30 +4,36 @@
 
 namespace paceline {
 
-Refusable<std::shared_ptr<const TransactionFilter>> TransactionFilter::from(
-    const ListTransactionsRequest& request, Timestamp now) {
-  const auto filter = std::make_shared<TransactionFilter>();
-  filter->states_ = {request.states.begin(), request.states.end()};
-  filter->producers_ = {request.producers.begin(), request.producers.end()};
-  filter->longer_than_ms_ = request.longer_than_ms;
-  filter->now_ = now;
-  if (request.pattern && !request.pattern->empty())
-    filter->matches_ = TRY(TopicMatcher::compile(*request.pattern));
+TransactionFilter::TransactionFilter(const ListTransactionsRequest& request, Timestamp now)
+    : states_(request.states.begin(), request.states.end()),
+      producers_(request.producers.begin(), request.producers.end()),
+      longer_than_ms_(request.longer_than_ms),
+      now_(now),
+      pattern_(request.pattern.value_or("")) {
   // Kafka knows these two as well, and never lists them either.
   std::set<std::string_view> known{"Dead", "PrepareEpochFence"};
   for (TransactionState state{}; state <= TransactionState::aborted; state = successor(state))
     known.insert(name_of(state));
-  for (const std::string& state : filter->states_) {
-    if (!known.contains(state)) filter->unknown_states_.push_back(state);
+  for (const std::string& state : states_) {
+    if (!known.contains(state)) unknown_states_.push_back(state);
   }
-  return filter;
 }
 
-bool TransactionFilter::admits(const std::string& id, const Transaction& transaction) const {
+bool TransactionFilter::admits(const Transaction& transaction) const {
   return (states_.empty() || states_.contains(name_of(transaction.state()))) &&
          (producers_.empty() || producers_.contains(transaction.holder().id)) &&
-         (longer_than_ms_ < 0 || older_than(transaction.began_at(), now_, longer_than_ms_)) &&
-         (!matches_ || matches_(id));
+         (longer_than_ms_ < 0 || older_than(transaction.began_at(), now_, longer_than_ms_));
+}
+
+ListTransactionsResponse TransactionFilter::narrow_by_pattern(
+    ListTransactionsResponse response) const {
+  if (pattern_.empty()) return response;
+  std::size_t bytes = 0;
+  for (const auto& listed : response.transactions) bytes += listed.id.size();
+  const auto matches = TopicMatcher::compile(pattern_, bytes);
+  if (!matches) return {.error = matches.error().code};
+  std::erase_if(response.transactions, [&](const auto& listed) { return !(*matches)(listed.id); });
+  return response;
 }
 
 }  // namespace paceline

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <set>
 
 #include "coordinator/transaction.h"
@@ -12,10 +10,11 @@ namespace paceline {
 // What a ListTransactions request asks for. Any thread may use it.
 class TransactionFilter {
  public:
-  static Refusable<std::shared_ptr<const TransactionFilter>> from(
-      const ListTransactionsRequest& request, Timestamp now);
+  TransactionFilter(const ListTransactionsRequest& request, Timestamp now);
 
-  bool admits(const std::string& id, const Transaction& transaction) const;
+  bool admits(const Transaction& transaction) const;
+  // Takes out those whose ids do not match. It is too slow for a shard.
+  ListTransactionsResponse narrow_by_pattern(ListTransactionsResponse response) const;
   const std::vector<std::string>& unknown_states() const { return unknown_states_; }
 
  private:
@@ -24,7 +23,7 @@ class TransactionFilter {
   std::set<ProducerId> producers_;
   std::int64_t longer_than_ms_ = -1;
   Timestamp now_{};
-  std::function<bool(const std::string&)> matches_;
+  std::string pattern_;
 };
 
 }  // namespace paceline

@@ -13,6 +13,7 @@ constexpr Duration transaction_commit_timeout = 5s;
 constexpr Duration longest_wait_for_markers = 1s;
 constexpr std::size_t most_requests_awaiting_markers = 4096;
 constexpr std::size_t bytes_per_enlisted_partition = 64;
+constexpr std::int64_t least_idle_ms_for_eviction = 3'600'000;
 
 std::unexpected<Refusal> out_of_room() {
   return refuse(ErrorCode::policy_violation, "transaction.state.max.bytes.per.shard is used up.");
@@ -64,11 +65,12 @@ void TransactionTable::step(const std::string& id, Act act, Answer<Response> ans
   const auto entry = slots_.try_emplace(id).first;
   Transaction& transaction = entry->second.transaction;
   if (!transaction.is_ending()) {
+    const std::uint32_t revision = transaction.revision();
     Refusable<Response> outcome = act(transaction);
     // Even if nothing changed, since only a commit shows that we are still the coordinator. From
     // one that has been deposed, a yes would start a transaction that nobody ends, and a no would
-    // stop a producer that has done no wrong.
-    changed_.insert(id);
+    // stop a producer that has done no wrong. Deleting the empty id is the cheapest entry.
+    changed_.insert(transaction.revision() != revision ? id : "");
     if (transaction.is_ending()) just_decided_.push_back(id);
     if (after == AfterMarkers::nothing || !transaction.is_ending()) {
       replies_.push_back(held_answer(std::move(answer), std::move(outcome)));
@@ -116,7 +118,8 @@ void TransactionTable::claim(const std::string& id, const Transaction::Claim& cl
                              Answer<ProducerIdentity> answer) {
   if (!id.empty() && (claim.timeout_ms <= 0 || claim.timeout_ms > world_.longest_timeout_ms))
     return answer(refusal(ErrorCode::invalid_transaction_timeout));
-  if (!slots_.contains(id) && world_.bytes_used >= world_.most_bytes) return answer(out_of_room());
+  if (!slots_.contains(id) && world_.bytes_used >= world_.most_bytes && !evict_idlest_ids())
+    return answer(out_of_room());
   step(
       id,
       [this, claim](Transaction& transaction) -> Refusable<ProducerIdentity> {
@@ -217,15 +220,31 @@ void TransactionTable::on_time() {
     });
     settle(entry);
   }
-  if (next_expiry_check_ && *next_expiry_check_ <= world_.now) expire_ids();
+  if (next_expiry_check_ && *next_expiry_check_ <= world_.now) {
+    next_expiry_check_.reset();
+    expire_ids(world_.id_lifetime_millis);
+  }
 }
 
-void TransactionTable::expire_ids() {
-  next_expiry_check_.reset();
+// Or an application that takes a new id for each run would shut out all others for a week.
+bool TransactionTable::evict_idlest_ids() {
+  if (world_.now < next_eviction_) return false;
+  Timestamp oldest = world_.wall_time;
+  for (const auto& [id, slot] : slots_) {
+    if (!slot.transaction.is_open()) oldest = std::min(oldest, slot.transaction.updated_at());
+  }
+  const std::int64_t longest_idle_ms = raw(world_.wall_time) - raw(oldest);
+  const std::size_t count = slots_.size();
+  expire_ids(std::max(longest_idle_ms - (longest_idle_ms / 8), least_idle_ms_for_eviction));
+  if (slots_.size() == count) next_eviction_ = world_.now + 1s;
+  return slots_.size() < count;
+}
+
+void TransactionTable::expire_ids(std::int64_t idle_ms) {
   for (auto next = slots_.begin(); next != slots_.end(); settle(next++)) {
     Transaction& transaction = next->second.transaction;
     if (!can_commit_ || transaction.is_open() ||
-        !older_than(transaction.updated_at(), world_.wall_time, world_.id_lifetime_millis))
+        !older_than(transaction.updated_at(), world_.wall_time, idle_ms))
       continue;
     reached(Mark::transactional_id_expired);
     transaction = {};

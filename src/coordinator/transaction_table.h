@@ -81,12 +81,14 @@ class TransactionTable {
   void step(const std::string& id, Act act, Answer<Response> answer,
             AfterMarkers after = AfterMarkers::nothing);
   void settle(Slots::iterator entry);
-  void expire_ids();
+  bool evict_idlest_ids();
+  void expire_ids(std::int64_t idle_ms);
 
   TransactionWorld& world_;
   Slots slots_;
   std::set<std::pair<Instant, std::string>> wakes_;
   std::optional<Instant> next_expiry_check_;
+  Instant next_eviction_;
   std::size_t waiter_count_ = 0;
   bool can_commit_ = true;
 

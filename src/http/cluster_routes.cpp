@@ -89,9 +89,9 @@ void ClusterRoutes::add_overviews(Router& router, bool has_lab) {
       return report;
     });
   });
-  router.get("/api/doctor", [this](const Query& /*query*/, Respond& respond) {
-    return report_on_everything(respond, [](const ClusterStatus& status) {
-      return diagnosis_report(diagnose(status, servers_of(status)));
+  router.get("/api/doctor", [this](const Query& query, Respond& respond) {
+    return report_on_everything(respond, [may_name = query.may_name](const ClusterStatus& status) {
+      return diagnosis_report(diagnose(status, servers_of(status), nullptr, may_name));
     });
   });
 }
@@ -134,8 +134,10 @@ void ClusterRoutes::add_lists(Router& router) {
   });
   router.get("/api/transactions", [this](const Query& query, Respond& respond) -> Result<> {
     const Page page = TRY(query.page());
-    return report_on_everything(
-        respond, [page](const ClusterStatus& status) { return transactions_report(status, page); });
+    return report_on_everything(respond,
+                                [page, may_name = query.may_name](const ClusterStatus& status) {
+                                  return transactions_report(status, page, may_name);
+                                });
   });
   router.get("/api/group", [this](const Query& query, Respond& respond) -> Result<> {
     const Page page = TRY(query.page());

@@ -59,21 +59,27 @@ Result<Identity> LoginGate::identify(const HttpRequest& request, const Access& a
   return failure("invalid user name or password");
 }
 
-std::optional<HttpResponse> LoginGate::check(const HttpRequest& request, const Access* access) {
+std::expected<IdFilter, HttpResponse> LoginGate::check(const HttpRequest& request,
+                                                       const std::optional<Image>& image) {
   // Without the ACLs, a denial could be missed.
-  if (access == nullptr)
-    return HttpResponse::error(HttpStatus::unavailable, "the cluster's users are not known yet");
-  const Result<Identity> who = identify(request, *access);
-  if (!who) return HttpResponse::error(HttpStatus::unauthorized, who.error().message);
+  if (!image)
+    return std::unexpected(
+        HttpResponse::error(HttpStatus::unavailable, "the cluster's users are not known yet"));
+  const Result<Identity> who = identify(request, image->access());
+  if (!who)
+    return std::unexpected(HttpResponse::error(HttpStatus::unauthorized, who.error().message));
   for (const auto& [operation, type, name] : requirements_of(request)) {
-    if (security_.authorizer().allows(*access, *who, operation, type, name)) continue;
+    if (security_.authorizer().allows(image->access(), *who, operation, type, name)) continue;
     const std::string need =
         fmt::format("{} on {} {}", name_of(operation), name_of(type), quoted(name));
     log_.warn(loop_.now(), "denied {} {} in HTTP", who->describe(), need);
-    return HttpResponse::error(HttpStatus::forbidden,
-                               fmt::format("{} is not allowed {}", quoted(who->principal), need));
+    return std::unexpected(HttpResponse::error(
+        HttpStatus::forbidden, fmt::format("{} is not allowed {}", quoted(who->principal), need)));
   }
-  return std::nullopt;
+  return [this, metadata = *image, caller = *who](std::string_view id) {
+    return security_.authorizer().allows(metadata.access(), caller, AclOperation::describe,
+                                         AclResourceType::transactional_id, id);
+  };
 }
 
 }  // namespace paceline

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "admin/id_filter.h"
 #include "base/limited_log.h"
 #include "http/message.h"
+#include "metadata/image.h"
 #include "transport/node_security.h"
 
 namespace paceline {
@@ -13,8 +15,9 @@ class LoginGate {
 
   // Health checks are open to all, and so is everything on a node that has no security.
   bool guards(const HttpRequest& request) const;
-  // Gives the refusal, if there is one. `access` is null while the node has no metadata.
-  std::optional<HttpResponse> check(const HttpRequest& request, const Access* access);
+  // Gives what the caller may be told, or else the refusal. The node may have no metadata yet.
+  std::expected<IdFilter, HttpResponse> check(const HttpRequest& request,
+                                              const std::optional<Image>& image);
 
  private:
   Result<Identity> identify(const HttpRequest& request, const Access& access);

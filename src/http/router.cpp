@@ -13,17 +13,21 @@ Router::Router(const std::vector<std::string>& hosts) {
 void Router::handle(const HttpRequest& request, Respond respond, const Gate& gate) const {
   if (const Result<> allowed = check_provenance(request, hosts_); !allowed)
     return respond(HttpResponse::error(HttpStatus::forbidden, allowed.error().message));
-  if (auto refusal = gate ? gate(request) : std::nullopt) return respond(std::move(*refusal));
-  if (const Result<> taken = dispatch(request, respond); !taken)
+  auto may_name = gate ? gate(request) : IdFilter{};
+  if (!may_name) return respond(std::move(may_name.error()));
+  if (const Result<> taken = dispatch(request, std::move(*may_name), respond); !taken)
     respond(HttpResponse::error(HttpStatus::bad_request, taken.error().message));
 }
 
-Result<> Router::dispatch(const HttpRequest& request, Respond& respond) const {
+Result<> Router::dispatch(const HttpRequest& request, IdFilter may_name, Respond& respond) const {
   const std::string path{request.path()};
   const Get* getter = find_in(gets_, path);
   const Post* poster = find_in(posts_, path);
-  if (getter != nullptr && (request.method == "GET" || request.method == "HEAD"))
-    return (*getter)(TRY(Query::parse(request.target)), respond);
+  if (getter != nullptr && (request.method == "GET" || request.method == "HEAD")) {
+    Query query = TRY(Query::parse(request.target));
+    query.may_name = std::move(may_name);
+    return (*getter)(query, respond);
+  }
   if (poster != nullptr && request.method == "POST") {
     const Json body = Json::parse(request.body, nullptr, false);
     if (!body.is_object()) return failure("the body must be a JSON object");

@@ -23,11 +23,11 @@ class Router {
   void post(const std::string& path, Post route) { posts_[path] = std::move(route); }
 
   // `gate` may give a response in place of the route's.
-  using Gate = std::function<std::optional<HttpResponse>(const HttpRequest&)>;
+  using Gate = std::function<std::expected<IdFilter, HttpResponse>(const HttpRequest&)>;
   void handle(const HttpRequest& request, Respond respond, const Gate& gate = {}) const;
 
  private:
-  Result<> dispatch(const HttpRequest& request, Respond& respond) const;
+  Result<> dispatch(const HttpRequest& request, IdFilter may_name, Respond& respond) const;
 
   std::vector<std::string> hosts_;
   std::map<std::string, Get> gets_;

@@ -163,6 +163,11 @@ const Topic* find_transactions_topic(const Image& image) {
              : nullptr;
 }
 
+bool is_internal(const Image& image, const Topic& topic) {
+  return topic.name == offsets_topic ||
+         (topic.name == transactions_topic && find_transactions_topic(image) != nullptr);
+}
+
 Result<> check_ready_for_transactions(const Image& image) {
   Result<> ready;
   image.for_each_broker([&](const BrokerRecord& broker) {

@@ -116,7 +116,9 @@ Endpoint peer_endpoint_of(const BrokerRecord& broker);
 
 // Null until transactions are first used. An earlier release let anyone take its name.
 const Topic* find_transactions_topic(const Image& image);
-// Why it cannot be created.
+// Only brokers write to it.
+bool is_internal(const Image& image, const Topic& topic);
+// Why __transaction_state cannot be created.
 Result<> check_ready_for_transactions(const Image& image);
 
 }  // namespace paceline

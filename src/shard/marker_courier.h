@@ -26,8 +26,8 @@ class MarkerCourier {
   std::int32_t coordinator_;
   LeaderEpoch coordinator_epoch_;
   Callback<const std::string&> on_written_;
-  std::map<std::string, TransactionTable::Decision>
-      unfinished_;  // With the partitions that are left.
+  // With the partitions that are left.
+  std::map<std::string, TransactionTable::Decision> unfinished_;
   std::vector<std::pair<std::string, PartitionId>> failed_;
   Timer retry_;
   Lifetime lifetime_;

@@ -1,5 +1,6 @@
 #include "shard/queries.h"
 
+#include <set>
 #include "base/ranges.h"
 #include "shard/leadership.h"
 
@@ -95,6 +96,7 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
   const Join all([answers, done = std::move(done)]() mutable { done(std::move(*answers)); });
   bool is_first = true;
   std::size_t cold_reads = 0;
+  std::set<PartitionId> with_aborts;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     const ReadQuery& query = queries[i];
     ReadAnswer& answer = (*answers)[i];
@@ -120,6 +122,11 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
     const Offset limit = visible_end_of(replica, query.only_stable);
     if (query.offset >= limit || (allowance < BatchHeader::encoded_size && !is_first)) continue;
 
+    // Each partition once, or a small request could ask for its aborts over and over.
+    if (query.only_stable && log.transactions().aborted_count() > 0 &&
+        !with_aborts.insert(replica.id()).second)
+      continue;
+
     const bool is_hot = log.is_hot(query.offset);
     if (!is_hot && ++cold_reads > most_cold_reads_per_fetch) continue;
 
@@ -136,7 +143,8 @@ void Queries::read(const std::vector<ReadQuery>& queries, std::size_t max_bytes,
             totals.bytes_out += static_cast<std::int64_t>(slice->records.size());
             answer.records = std::move(slice->records);
             answer.stopped_early = slice->end < limit;
-            if (only_stable) answer.aborted = log.transactions().aborted_between(from, slice->end);
+            if (only_stable && !answer.records.empty())
+              answer.aborted = log.transactions().aborted_between(from, slice->end);
           }
           finished();
         });

@@ -28,9 +28,8 @@ struct ReadAnswer {
   std::optional<Offset> log_start;
   LeaderEpoch leader_epoch{};
   Payload records;
-  std::vector<AbortedTransaction>
-      aborted;  // Among those records, if only stable ones were asked for.
-
+  // Among those records, if only stable ones were asked for.
+  std::vector<AbortedTransaction> aborted;
   bool stopped_early = false;  // At a limit or a segment's end, so waiting would bring no more.
   std::optional<NodeId> nearer_replica;
 };

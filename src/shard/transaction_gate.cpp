@@ -6,6 +6,8 @@
 namespace paceline {
 namespace {
 
+constexpr std::size_t most_bytes_being_asked = 8 * mib;
+
 Refusable<> verdict_on_enlistment(ErrorCode error) {
   switch (error) {
     case ErrorCode::none:
@@ -16,10 +18,10 @@ Refusable<> verdict_on_enlistment(ErrorCode error) {
     case ErrorCode::transaction_abortable:
       reached(Mark::write_outside_transaction_refused);
       return refuse(error, "The partition has not been added to the transaction.");
-    case ErrorCode::invalid_producer_id_mapping:
     case ErrorCode::invalid_request:
-      return refuse(ErrorCode::invalid_producer_id_mapping,
-                    "The producer does not hold that transactional id.");
+      return refuse(error, "The transactional id is empty.");
+    case ErrorCode::invalid_producer_id_mapping:
+      return refuse(error, "The producer does not hold that transactional id.");
     case ErrorCode::policy_violation:
       return refuse(error, "The coordinator's transaction.state.max.bytes.per.shard is used up.");
     default:
@@ -51,6 +53,11 @@ void TransactionGate::admit_batch(Replica& leader, Enlistment enlistment, Answer
 void TransactionGate::admit_offsets(Replica& leader, Enlistment enlistment, Answer<void> done) {
   if (Refusable<> room = check_room_for_aborts(leader); !room) return done(std::move(room));
   const Key key{leader.id(), enlistment.producer.id};
+  const std::size_t bytes = bytes_per_node + enlistment.transactional_id->size();
+  if (bytes_being_asked_ + bytes > most_bytes_being_asked)
+    return done(refuse(ErrorCode::coordinator_not_available,
+                       "Too many writes are waiting for their transactions' coordinators."));
+  bytes_being_asked_ += bytes;
   const auto [queue, is_new] = queues_.try_emplace(key);
   queue->second.waiters.push_back({std::move(enlistment), leader.role(), std::move(done)});
   if (is_new) ask(key);
@@ -66,10 +73,10 @@ void TransactionGate::ask(const Key& key) {
   const Topic* topic = find_transactions_topic(context_.image);
   if (topic == nullptr) return on_reply(key, ErrorCode::coordinator_not_available);
   const auto& [id, producer, adds] = queue.waiters.front().enlistment;
-  const PartitionId coordinator{topic->id, internal_partition_of(id, topic->partition_count)};
+  const PartitionId coordinator{topic->id, internal_partition_of(*id, topic->partition_count)};
   links_.call(coordinator,
               EnlistRequest{.coordinator = coordinator,
-                            .transactional_id = id,
+                            .transactional_id = *id,
                             .producer = producer.id,
                             .epoch = producer.epoch,
                             .partition = key.first,
@@ -92,6 +99,7 @@ void TransactionGate::on_reply(const Key& key, ErrorCode error) {
          queue.waiters.front().enlistment == asked) {
     queue.waiters.front().done(verdict);
     queue.waiters.pop_front();
+    bytes_being_asked_ -= bytes_per_node + asked.transactional_id->size();
   }
   if (!queue.waiters.empty()) return ask(key);
   queues_.erase(key);

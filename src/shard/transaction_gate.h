@@ -44,6 +44,7 @@ class TransactionGate {
   const ReplicaTable& replicas_;
   TransactionLinks& links_;
   std::map<Key, Queue> queues_;
+  std::size_t bytes_being_asked_ = 0;
   std::size_t most_aborted_;
   std::size_t aborted_share_ = SIZE_MAX;  // For each log, as of the last count.
   Instant next_count_;

@@ -133,7 +133,8 @@ Result<> DataDirectories::join(const std::string& cluster_id, std::int16_t forma
     if (identity != directory.identity)
       bound = write_sealed(*disk_, directory.path, identity_name, identity);
     if (bound) directory.identity = identity;
-    if (!any_bound) any_bound = bound;
+    // A level that could not be raised is tried again with the next record of the cluster.
+    if (!any_bound) any_bound = directory.identity.cluster_id ? Result<>{} : bound;
   }
   TRY(any_bound);
   cluster_id_ = cluster_id;

@@ -1,4 +1,5 @@
 #include "coordinator/transaction.h"
+#include "coordinator/transaction_table.h"
 #include "tests/unit/fixtures.h"
 
 namespace paceline {
@@ -21,6 +22,27 @@ Transaction reloaded(const Transaction& transaction) {
   Image image;
   image.apply({.topics = {{enlisted.topic, "orders", 1}}}, {});
   return Transaction(must(decode<TransactionValue>(encode(transaction.stored(image)))));
+}
+
+TEST(TransactionTable, WhenFullItEvictsTheIdlestIdsButNoneThatWasUsedWithinTheHour) {
+  const Image image;
+  TransactionWorld world(image, image.cluster_layers());
+  TransactionTable table(world);
+  table.resume({});
+  const auto claim_at = [&](std::int64_t minutes, const std::string& id) {
+    world.now += 1min;
+    world.wall_time = Timestamp{minutes * 60'000};
+    table.claim(id, {.timeout_ms = 1000, .fresh_id = fresh_producer}, [](const auto&) {});
+    std::string ids;
+    table.for_each([&](const std::string& held, const Transaction&) { ids += held; });
+    return ids;
+  };
+  claim_at(0, "a");
+  claim_at(30, "b");
+  world.most_bytes = world.bytes_used;
+
+  EXPECT_EQ(claim_at(59, "c"), "ab");
+  EXPECT_EQ(claim_at(100, "c"), "bc");
 }
 
 TEST(Transaction, TheLastEpochGoesToTheMarkersAndTheProducerGetsANewId) {
