@@ -10,6 +10,7 @@ import pytest
 from harness.sandbox import Sandbox
 from harness.stored import STORED, history, observe, unpack
 from harness.topic import await_topic
+from harness.transactions import ABORT, COMMIT, Transactor, read_committed
 from test_bad_startup import complaint_of
 
 FIRST = STORED / "format-1.tar.gz"
@@ -35,10 +36,32 @@ def test_stored_data_opens_whole_and_takes_more(sandbox: Sandbox, archive: Path)
     orders = await_topic(cluster, retry["topic"]).partition(0)
     assert orders.produce(bytes.fromhex(retry["batch"])).base_offset == retry["offset"]
     orders.write("new")
+    till = Transactor(cluster, "newer")
+    if stored := expected["seen"].get("transactions"):
+        before = stored[till.name]
+        assert (till.id, till.epoch) == (before["producer_id"], before["producer_epoch"] + 1)
+    for value, ending in (("aborted", ABORT), ("committed", COMMIT)):
+        till.write(orders, value)
+        till.finish(ending)
     cluster.terminate(1)
     cluster.start()
     orders.await_state(leader=1)
-    assert orders.read()[retry["offset"] :] == ["once", "new"]
+    assert read_committed(orders)[retry["offset"] :] == ["once", "new", "committed"]
+
+
+def test_the_format_level_rises_only_with_the_first_use_of_transactions(sandbox: Sandbox) -> None:
+    cluster = unpack(FIRST, sandbox).start()
+
+    def level() -> int:
+        identity = (cluster[1].data_dir / "identity").read_bytes()
+        return struct.unpack_from(">h", identity, CONTENT_AT)[0]
+
+    await_topic(cluster, "orders").partition(0).write("plain")
+    assert level() == 1
+
+    Transactor(cluster)
+
+    assert level() == 2
 
 
 def raise_number(file: Path, position: int, reseal: bool = True) -> None:

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-from .admin import Resource, Source, describe_config, only
+from .admin import Resource, Source, describe_config, only, topic_names
 from .batches import batches_in
 from .cluster import ONE_NODE, Cluster
 from .operating import ask
@@ -13,6 +13,7 @@ from .paths import ROOT
 from .process import output_of
 from .sandbox import Sandbox
 from .topic import await_topic
+from .transactions import STATE_TOPIC
 from .waiting import wait_for
 
 STORED = ROOT / "tests/integration/stored"
@@ -26,6 +27,8 @@ _TIMELESS = {
     "offsets.topic.num.partitions": 2,
     "group.initial.rebalance.delay.ms": 0,
     "log.cleaner.backoff.ms": _NEVER,
+    "transaction.remove.expired.transaction.cleanup.interval.ms": _NEVER,
+    "transaction.state.log.num.partitions": 2,
 }
 _WITH_ACLS = {
     "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
@@ -46,16 +49,21 @@ def unpack(archive: Path, sandbox: Sandbox) -> Cluster:
 
 
 def records_of(partition: Partition) -> list[str]:
-    """As librdkafka reads them, with their checksums checked."""
+    """As librdkafka reads them with `read_committed`, with their checksums checked."""
     topic = partition.topic
     source = ["-b", topic.cluster.bootstrap, "-t", topic.name, "-p", str(partition.index)]
     settings = ["-X", "check.crcs=true", "-X", "fetch.wait.max.ms=5"]
+    settings += ["-X", "isolation.level=read_committed"]
     layout = r"%o %T %k=%s %h\n"
     return output_of(["kcat", *source, "-C", "-e", "-Z", *settings, "-f", layout]).splitlines()
 
 
 def observe(cluster: Cluster) -> dict[str, Any]:
-    """All that clients see and that a restart does not change, as JSON."""
+    """All that clients see and that a restart does not change, as JSON.
+
+    An open transaction would time out sooner or later, so this waits until it has.
+    """
+    transactions = _ended_transactions(cluster)
     metadata = cluster.call("Metadata", topics=None)
     return {
         "cluster_id": metadata.cluster_id,
@@ -65,6 +73,7 @@ def observe(cluster: Cluster) -> dict[str, Any]:
         "acls": ask(cluster, "acls --list")["acls"],
         "users": ask(cluster, "configs --describe --entity-type users"),
         "groups": _groups(cluster),
+        "transactions": transactions,
         "topics": {
             topic.name: {
                 "id": topic.topic_id.hex(),
@@ -100,7 +109,7 @@ def _groups(cluster: Cluster) -> dict[str, Any]:
     groups = {}
     for group in listed.groups:
         asked = [{"group_id": group.group_id, "topics": None}]
-        committed = only(cluster.call("OffsetFetch", 9, groups=asked).groups)
+        committed = only(cluster.call("OffsetFetch", 9, groups=asked, require_stable=True).groups)
         groups[group.group_id] = {
             "type": group.group_type,
             "offsets": {
@@ -110,6 +119,24 @@ def _groups(cluster: Cluster) -> dict[str, Any]:
             },
         }
     return groups
+
+
+def _ended_transactions(cluster: Cluster) -> dict[str, Any]:
+    if STATE_TOPIC not in topic_names(cluster[1]):
+        return {}
+    await_topic(cluster, STATE_TOPIC)
+    listed = wait_for(
+        "every transaction to end",
+        lambda: cluster.call("ListTransactions"),
+        lambda reply: (
+            not reply.error_code
+            and all(t.transaction_state.startswith("Complete") for t in reply.transaction_states)
+        ),
+    )
+    names = [each.transactional_id for each in listed.transaction_states]
+    described = cluster.call("DescribeTransactions", transactional_ids=names).transaction_states
+    facts = ("transaction_state", "producer_id", "producer_epoch", "transaction_timeout_ms")
+    return {t.transactional_id: {fact: getattr(t, fact) for fact in facts} for t in described}
 
 
 def _partition(partition: Partition) -> dict[str, Any]:
@@ -127,7 +154,8 @@ def _partition(partition: Partition) -> dict[str, Any]:
         "found_by_time": partition.list_offset(middle).offset,
         "epoch_ends": {
             str(epoch): _end_of_epoch(partition, epoch)
-            for epoch in {batch.leader_epoch for batch in batches}
+            # The marker of a transaction that was left open is written by the release under test.
+            for epoch in {batch.leader_epoch for batch in batches if not batch.is_marker}
         },
         "last_sequences": {str(p.producer_id): p.last_sequence for p in producers.active_producers},
     }
