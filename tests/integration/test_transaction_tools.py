@@ -62,7 +62,9 @@ def test_an_open_transaction_is_listed_described_and_terminated(sandbox: Sandbox
     assert table(cluster, FIND_HANGING) == []
     assert reader.values() == [["paid"], []]
 
-    KAFKA_TRANSACTIONS.succeed(cluster.bootstrap, "forceTerminateTransaction --transactionalId slow")
+    KAFKA_TRANSACTIONS.succeed(
+        cluster.bootstrap, "forceTerminateTransaction --transactionalId slow"
+    )
 
     reader.await_exactly([["paid", "behind"], []])
     assert re.match(r"(?i)refused .*fenced", slow.attempt("commit"))
@@ -87,7 +89,9 @@ def test_a_transaction_whose_coordinator_lost_its_log_is_found_and_aborted(
     reader = FRANZ_GO.follow_committed(orders)
 
     def stable_offset() -> tuple[int, int] | None:
-        asked = [{"group_id": "till", "topics": [{"name": source.topic.name, "partition_indexes": [0]}]}]
+        asked = [
+            {"group_id": "till", "topics": [{"name": source.topic.name, "partition_indexes": [0]}]}
+        ]
         group = only(cluster.call("OffsetFetch", 9, groups=asked, require_stable=True).groups)
         found = [(p.error_code, p.committed_offset) for t in group.topics for p in t.partitions]
         return found[0] if found else None
