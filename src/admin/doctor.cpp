@@ -3,8 +3,8 @@
 #include <set>
 
 #include "admin/health.h"
-#include "admin/open_transactions.h"
 #include "admin/topic_report.h"
+#include "admin/transaction_findings.h"
 #include "admin/wording.h"
 #include "base/ranges.h"
 #include "base/text.h"
@@ -17,8 +17,6 @@ constexpr std::int64_t recent_ms = std::int64_t{10} * 60 * 1000;
 constexpr std::int64_t flapping_evictions = 3;
 constexpr std::int64_t shortest_safe_lag_ms = 5000;
 constexpr std::int64_t longest_safe_lag_ms = 60'000;
-// Producers' default timeout.
-constexpr std::int64_t long_transaction_ms = 60'000;
 
 class Doctor {
  public:
@@ -26,8 +24,7 @@ class Doctor {
       : status_(status),
         image_(status.image),
         servers_(shell_word(servers)),
-        may_name_(may_name),
-        transactions_(open_transactions(status)) {
+        about_transactions_(transaction_findings(status, servers_, may_name)) {
     std::set<std::string> racks;
     image_.for_each_broker([&](const BrokerRecord& broker) {
       if (image_.is_drained(broker.description.id)) return;
@@ -35,11 +32,6 @@ class Doctor {
       if (broker.description.rack) racks.insert(*broker.description.rack);
     });
     racks_ = racks.size();
-    for (const TransactionView& view : transactions_) {
-      for (const TransactionView::Part& part : view.parts) {
-        if (part.first) holding_back_[part.record->id.topic].emplace_back(&view, &part);
-      }
-    }
     for (const auto& [id, answer] : status.answers) {
       for (const WeakWrite& write : answer.weak_writes) {
         if (!older_than(write.time, answer.time, recent_ms))
@@ -62,7 +54,7 @@ class Doctor {
     check_racks(topic, partitions);
     check_flapping(topic, partitions);
     check_producers(topic);
-    check_transactions(topic);
+    std::ranges::move(about_transactions_[topic.id], std::back_inserter(diagnosis_.findings));
   }
 
   // Every topic depends on this.
@@ -236,48 +228,6 @@ class Doctor {
     }
   }
 
-  // Each that hangs needs a command of its own. Of the others the oldest stands for all.
-  void check_transactions(const Topic& topic) {
-    bool has_flagged_long = false;
-    for (const auto& [view, part] : holding_back_[topic.id]) {
-      const std::int32_t index = part->record->id.index;
-      const std::string effect = fmt::format(
-          "read_committed consumers of partition {} cannot pass offset {}", index, *part->first);
-      if (view->is_hung) {
-        flag("hung_transaction", Severity::critical, topic,
-             fmt::format("no coordinator knows the open transaction of producer {}, so {}",
-                         view->producer, effect),
-             fmt::format("kafka-transactions.sh --bootstrap-server {} abort --topic {} --partition "
-                         "{} --start-offset {}",
-                         servers_, shell_word(topic.name), index, *part->first));
-      } else if (view->age_ms > long_transaction_ms && !std::exchange(has_flagged_long, true)) {
-        const auto id = view->id(may_name_);
-        flag("long_transaction", Severity::warning, topic,
-             fmt::format("the transaction of {} has been open for {}, so {}",
-                         id ? quoted(*id) : fmt::format("producer {}", view->producer),
-                         millis_in_words(view->age_ms), effect),
-             remedy_for(*view, topic));
-      }
-    }
-  }
-
-  std::string remedy_for(const TransactionView& view, const Topic& topic) const {
-    if (view.coordinated == nullptr)
-      return fmt::format(
-          "its coordinator does not answer; see: paceline cluster status --bootstrap-server {}",
-          servers_);
-    if (view.state() != "Ongoing")
-      return "it is decided, and ends once the partition takes writes; see: " +
-             command("explain", topic);
-    const auto id = view.id(may_name_);
-    // A line break would make a second command of the rest.
-    const bool can_be_typed = id && printable(*id) == *id;
-    return fmt::format(
-        "kafka-transactions.sh --bootstrap-server {} forceTerminateTransaction "
-        "--transactionalId={}",
-        servers_, can_be_typed ? shell_word(*id) : "ID");
-  }
-
   void check_lag_time() {
     std::map<std::int64_t, std::vector<NodeId>> risky;
     for (const auto& [id, answer] : status_.answers) {
@@ -299,11 +249,7 @@ class Doctor {
   const ClusterStatus& status_;
   const Image& image_;
   std::string servers_;
-  const IdFilter& may_name_;
-  std::vector<TransactionView> transactions_;
-  // By topic, oldest first.
-  std::map<Uuid, std::vector<std::pair<const TransactionView*, const TransactionView::Part*>>>
-      holding_back_;
+  std::map<Uuid, std::vector<Finding>> about_transactions_;
   std::size_t brokers_ = 0;
   std::size_t racks_ = 0;
   std::map<std::pair<Uuid, std::int16_t>, const WeakWrite*> weak_writes_;

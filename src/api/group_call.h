@@ -28,7 +28,7 @@ void ask_group(const ApiContext& context, std::string_view group, Ask ask, Answe
   };
   context.on_shard(target->shard,
                    [partition = target->partition, call = std::move(call)](Shard& shard) mutable {
-                     shard.coordinators().call(partition, std::move(call));
+                     shard.group_coordinators().call(partition, std::move(call));
                    });
 }
 

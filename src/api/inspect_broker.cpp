@@ -42,7 +42,7 @@ void handle(ApiContext& context, const InspectBrokerRequest& request, const Exch
   }
   const auto inspect = [request](Shard& shard, Callback<InspectBrokerResponse> done) {
     InspectBrokerResponse part = shard.inspector().inspect(request);
-    if (request.groups) part.groups = shard.coordinators().inspect();
+    if (request.groups) part.groups = shard.group_coordinators().inspect();
     shard.transaction_coordinators().inspect(request, part);
     if (request.all_replicas) shard.weak_writes().list(part.weak_writes);
     done(std::move(part));

@@ -26,7 +26,7 @@ void handle(ApiContext& context, const ListGroupsRequest& request, const Exchang
   ask_every_shard<ListGroupsResponse>(
       context,
       [](Shard& shard, Callback<ListGroupsResponse> done) {
-        shard.coordinators().list(std::move(done));
+        shard.group_coordinators().list(std::move(done));
       },
       [exchange, states = WordFilter{request.states},
        types = WordFilter{request.types}](std::vector<ListGroupsResponse> parts) {

@@ -52,7 +52,7 @@ void commit_in_transaction(Shard& shard, PartitionId partition, const Enlistment
   shard.transaction_gate().admit_offsets(
       **leader, enlistment,
       [&shard, partition, commit = std::move(commit)](const Refusable<>& admitted) mutable {
-        admitted ? shard.coordinators().call(partition, std::move(commit))
+        admitted ? shard.group_coordinators().call(partition, std::move(commit))
                  : commit(std::unexpected(admitted.error()));
       });
 }

@@ -13,13 +13,13 @@ Shard::Shard(const ShardContext::Setup& setup)
       replicas_(store_.table()),
       watches_(replicas_),
       repairs_(context_, replicas_),
-      coordinators_(context_, setup.random_seed),
+      group_coordinators_(context_, setup.random_seed),
       queries_(context_, replicas_),
       transaction_links_(context_),
       transaction_gate_(context_, replicas_, transaction_links_),
       transaction_coordinators_(context_, transaction_links_),
       transaction_server_(
-          {context_, queries_, transaction_gate_, coordinators_, transaction_coordinators_}),
+          {context_, queries_, transaction_gate_, group_coordinators_, transaction_coordinators_}),
       inspector_(context_, replicas_) {}
 
 bool Shard::owns(std::string_view topic, std::int32_t index) const {
@@ -79,7 +79,7 @@ void Shard::apply(const ImageUpdate& update) {
     }
   }
   context_.throttles = Throttles(image(), context_.self);
-  coordinators_.on_metadata(update);
+  group_coordinators_.on_metadata(update);
   if (delta == nullptr || !delta->brokers.empty()) transaction_links_.on_brokers_changed();
   std::erase_if(fetchers_, [](const auto& entry) { return entry.second.is_idle(); });
 }
@@ -153,7 +153,7 @@ void Shard::apply_partition(PartitionId id, bool may_be_hidden) {
 
   if (record->leader == context_.self) {
     for (const auto& [follower, feeder] : feeders_) feeder->on_role(id);
-    if (topic.name == offsets_topic) coordinators_.begin(*replica);
+    if (topic.name == offsets_topic) group_coordinators_.begin(*replica);
     if (&topic == find_transactions_topic(image())) transaction_coordinators_.begin(*replica);
   } else if (record->leader) {
     follow(*replica, topic, *record->leader);

@@ -2,9 +2,9 @@
 
 #include "security/quotas.h"
 #include "shard/commit_watches.h"
-#include "shard/coordinators.h"
 #include "shard/feeder.h"
 #include "shard/fetcher.h"
+#include "shard/group_coordinators.h"
 #include "shard/housekeeping.h"
 #include "shard/inspector.h"
 #include "shard/leadership.h"
@@ -44,7 +44,7 @@ class Shard {
   bool expects_failover() const;
 
   CommitWatches& watches() { return watches_; }
-  Coordinators& coordinators() { return coordinators_; }
+  GroupCoordinators& group_coordinators() { return group_coordinators_; }
   TransactionCoordinators& transaction_coordinators() { return transaction_coordinators_; }
   TransactionGate& transaction_gate() { return transaction_gate_; }
   TransactionServer& transaction_server() { return transaction_server_; }
@@ -90,7 +90,7 @@ class Shard {
   std::map<Fetcher::Source, Fetcher> fetchers_;
   CommitWatches watches_;
   RepairServer repairs_;
-  Coordinators coordinators_;
+  GroupCoordinators group_coordinators_;
 
   Queries queries_;
   TransactionLinks transaction_links_;

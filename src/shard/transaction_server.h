@@ -3,7 +3,7 @@
 #include <map>
 
 #include "io/reception.h"
-#include "shard/coordinators.h"
+#include "shard/group_coordinators.h"
 #include "shard/queries.h"
 #include "shard/transaction_coordinators.h"
 #include "shard/transaction_gate.h"
@@ -17,7 +17,7 @@ class TransactionServer {
     ShardContext& context;
     const Queries& queries;
     TransactionGate& gate;
-    Coordinators& groups;
+    GroupCoordinators& groups;
     TransactionCoordinators& transactions;
   };
   explicit TransactionServer(const Setup& setup) : shard_(setup) {}

@@ -198,6 +198,12 @@ def test_what_clients_wrote_stays_text(tab):
     expect_no_markup()
 
 
+@pytest.fixture
+def sandbox():
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
 def test_an_open_transaction_leads_to_the_records_that_it_holds_back(open_tab, sandbox):
     cluster = Cluster(sandbox, settings={"transaction.state.log.num.partitions": 1})
     tab = open_tab(start_with_console(cluster), viewport=NARROW)

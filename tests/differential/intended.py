@@ -76,6 +76,18 @@ INTENDED: dict[str, list[str]] = {
         "IncrementalAlterConfigs/*/responses/1/error_code: INVALID_REQUEST -> INVALID_CONFIG",
         "Fetch/a topic is deleted/*/error_code: UNKNOWN_TOPIC_OR_PARTITION -> UNKNOWN_TOPIC_ID",
     ],
+    "A fetch lists only the aborted transactions that overlap its batches": [
+        "Fetch/one batch/*/aborted_transactions/<bob>: * -> absent",
+    ],
+    "A deleted topic is no longer part of a transaction": [
+        "DescribeTransactions/its topic is deleted/*/topics/orders: * -> absent",
+    ],
+    "The coordinator never compresses, so both values mean the same": [
+        "DescribeConfigs/the state topic/*/compression.type/value: uncompressed -> producer",
+    ],
+    "An empty transactional id is refused before it can raise the format level": [
+        "FindCoordinator/empty id/*",
+    ],
     "Clients do not send these, and Paceline has no special case for them": [
         "Fetch/diverged/*",
         "Metadata/an id too early/*",

@@ -1,21 +1,21 @@
-#include "shard/coordinators.h"
+#include "shard/group_coordinators.h"
 
 #include "base/ranges.h"
 
 namespace paceline {
 
-Coordinators::Coordinators(ShardContext& context, std::uint64_t random_seed)
+GroupCoordinators::GroupCoordinators(ShardContext& context, std::uint64_t random_seed)
     : context_(context),
       world_{context.image, GroupSettings{context.settings.layers()}, Random{random_seed},
              context.settings.layers().size("group.state.max.bytes.per.shard")} {}
 
-void Coordinators::begin(Replica& replica) {
+void GroupCoordinators::begin(Replica& replica) {
   coordinators_.try_emplace(
       replica.id(), context_, world_, replica,
       Coordinator<GroupTable>::Handlers{[this, id = replica.id()] { coordinators_.erase(id); }});
 }
 
-void Coordinators::on_metadata(const ImageUpdate& update) {
+void GroupCoordinators::on_metadata(const ImageUpdate& update) {
   const bool has_removals = !update.delta || !update.delta->removed_topics.empty();
   if (has_removals || !update.delta->topics.empty()) ++world_.topics_version;
   if (!has_removals) return;
@@ -27,13 +27,13 @@ void Coordinators::on_metadata(const ImageUpdate& update) {
   }
 }
 
-void Coordinators::call(PartitionId partition, GroupCall call) {
+void GroupCoordinators::call(PartitionId partition, GroupCall call) {
   auto* coordinator = find_in(coordinators_, partition);
   if (coordinator == nullptr) return call(refusal(ErrorCode::not_coordinator));
   coordinator->call(std::move(call));
 }
 
-std::vector<GroupStatus> Coordinators::inspect() const {
+std::vector<GroupStatus> GroupCoordinators::inspect() const {
   std::vector<GroupStatus> groups;
   for (const auto& [id, coordinator] : coordinators_) {
     if (const GroupTable* table = coordinator.loaded_table()) table->inspect(groups);
@@ -41,7 +41,7 @@ std::vector<GroupStatus> Coordinators::inspect() const {
   return groups;
 }
 
-void Coordinators::list(Callback<ListGroupsResponse> done) {
+void GroupCoordinators::list(Callback<ListGroupsResponse> done) {
   const auto response = std::make_shared<ListGroupsResponse>();
   const Join all([response, done = std::move(done)]() mutable { done(std::move(*response)); });
   for (auto& [id, coordinator] : coordinators_) {

@@ -9,9 +9,9 @@ namespace paceline {
 using GroupCall = Coordinator<GroupTable>::Call;
 
 // A coordinator for each partition of __consumer_offsets that a shard leads.
-class Coordinators {
+class GroupCoordinators {
  public:
-  Coordinators(ShardContext& context, std::uint64_t random_seed);
+  GroupCoordinators(ShardContext& context, std::uint64_t random_seed);
 
   void begin(Replica& replica);
   void on_metadata(const ImageUpdate& update);
