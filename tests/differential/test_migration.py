@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from harness import admin
 from harness.clients import BARE_JVM, JVM
 from harness.cluster import ONE_NODE, THREE_COMBINED, Cluster
@@ -197,7 +197,12 @@ def await_billing(cluster: Cluster, caught_up: tuple, end: int) -> dict:
     consumer = consumer_of(cluster, "billing")
 
     def committed() -> dict:
-        found = consumer.committed([TopicPartition(*partition) for partition in COMMITTED], 30)
+        try:
+            found = consumer.committed([TopicPartition(*partition) for partition in COMMITTED], 30)
+        except KafkaException as refusal:
+            # Leadership returns to a restarted broker, and librdkafka leaves the retry to us.
+            assert refusal.args[0].code() == KafkaError.NOT_COORDINATOR
+            return {}
         return {(p.topic, p.partition): p.offset for p in found if p.offset >= 0}
 
     try:

@@ -94,5 +94,7 @@ def test_a_broker_with_a_full_disk_outlives_the_first_transaction(sandbox: Sandb
 
     cluster[1].call("FindCoordinator", key_type=TRANSACTION, coordinator_keys=["till"])
 
-    wait_for("broker 2 to hear of it", lambda: len(cluster[2].call("Metadata", topics=None).topics) == 2)
+    wait_for(
+        "broker 2 to hear of it", lambda: len(cluster[2].call("Metadata", topics=None).topics) == 2
+    )
     assert orders.read() == ["kept"]
