@@ -12,6 +12,7 @@
   MARK(follower_diverged)                      \
   MARK(follower_restarted_at_leader_start)     \
   MARK(follow_waited_for_metadata)             \
+  MARK(progress_waited_for_metadata)           \
   MARK(duplicate_batch_recognised)             \
   MARK(isr_proposal_ineligible)                \
   MARK(elected_from_elr)                       \

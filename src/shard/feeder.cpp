@@ -124,11 +124,20 @@ Result<> Feeder::on_update(const FollowerUpdate& update) {
     pump_soon_.request();
   }
   for (const auto& progress : update.progress) {
-    Subscription* subscription = attached(progress.handle);
-    if (subscription == nullptr) continue;
-    if (progress.log_end > subscription->sent_end || progress.flushed_end > progress.log_end ||
-        raw(progress.flushed_end) < 0) {
+    Subscription* subscription = find_in(subscriptions_, progress.handle);
+    if (subscription == nullptr || subscription->spent) continue;
+    const bool is_attached = subscription->replica != nullptr;
+    FollowerUpdate::Follow& follow = subscription->follow;
+    if (progress.log_end > (is_attached ? subscription->sent_end : follow.log_end) ||
+        progress.flushed_end > progress.log_end || raw(progress.flushed_end) < 0) {
       return failure("it reports records that it was not sent");
+    }
+    if (!is_attached) {
+      // It is not said twice, and in an idle partition nothing else would make up for it.
+      reached(Mark::progress_waited_for_metadata);
+      follow.flushed_end = progress.flushed_end;
+      follow.log_start = progress.log_start;
+      continue;
     }
     subscription->replica->leadership()->on_follower_progress(
         hello_.node, {progress.log_end, progress.flushed_end, progress.log_start});

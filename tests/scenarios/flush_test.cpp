@@ -35,6 +35,21 @@ TEST(Flushing, AWriteWaitsForTheSyncOfEveryInSyncReplica) {
   }
 }
 
+TEST(Flushing, ASyncThatIsReportedBeforeTheNewLeaderKnowsItsRoleStillCounts) {
+  Scenario s{{.topic = {{"flush.messages", "1"}}}};
+  s.disk(b3).stall(Reach::syncs);
+  s.client().send(b1, "record");
+  ASSERT_TRUE(s.eventually([&] { return s.stored(b2).size() == 1 && s.stored(b3).size() == 1; }));
+  s.delay(c1, b2, 500ms);
+  s.kill({b1});
+  ASSERT_TRUE(s.eventually([&] { return s.reached(Mark::follow_waited_for_metadata); }));
+  s.disk(b3).heal();
+  ASSERT_TRUE(s.leader_becomes(b2));
+
+  EXPECT_TRUE(s.reached(Mark::progress_waited_for_metadata));
+  EXPECT_TRUE(s.eventually([&] { return s.read() == Values{"record"}; }, 2s));
+}
+
 TEST(Flushing, TheNameOfANewSegmentSurvivesWithItsRecords) {
   Scenario s{{.topic = {{"flush.messages", "1"}, {"internal.segment.bytes", "200"}}}};
   s.write(numbered(5, 100));  // Each begins a segment, and the first a directory as well.
