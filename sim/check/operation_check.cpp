@@ -60,7 +60,7 @@ Result<> OperationCheck::check_finished(const Image& image) const {
     const std::string name = image.name_of(move.partition);
     // The controller itself adds replicas to an internal topic.
     if (record == nullptr || requests_.reassignments.contains(name) ||
-        is_internal_topic(image.find_topic(move.partition.topic)->name))
+        is_reserved_topic_name(image.find_topic(move.partition.topic)->name))
       continue;
     if (record->replicas != move.to || is_being_reassigned(*record))
       return failure("an operation finished with {} on [{}] and not on [{}]", name,

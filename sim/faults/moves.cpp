@@ -21,7 +21,8 @@ void Moves::reassign() {
       [&](const BrokerRecord& broker) { spare.push_back(broker.description.id); });
   const std::size_t fewest = has_one_victim(context_.stage.plan.hazard) ? 2 : 1;
   std::size_t factor = replication_factor_of(record);
-  if (random.one_in(3) && !is_internal_topic(topic)) factor = random.between(fewest, spare.size());
+  if (random.one_in(3) && !is_reserved_topic_name(topic))
+    factor = random.between(fewest, spare.size());
   std::vector<NodeId> target;
   for (; target.size() < factor; spare = without(spare, target))
     target.push_back(any_in(random, spare));

@@ -144,7 +144,7 @@ Result<> TransactionWorkload::await_no_open_transaction() {
 void TransactionWorkload::on_inspected(NodeId broker, const InspectBrokerResponse& response) {
   const Image& metadata = cluster_.metadata();
   Result<>& verdict = inspections_[broker] = {};
-  if (response.lacks_transactions)
+  if (response.is_loading_transactions)
     verdict = failure("broker {} is still loading transactions", broker);
   for (const TransactionStatus& open : response.transactions)
     verdict = failure("the transaction of {} is {}", open.id, open.state);

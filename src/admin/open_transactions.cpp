@@ -15,7 +15,7 @@ bool has_heard_every_coordinator(const ClusterStatus& status) {
          std::ranges::all_of(partitions_by_name(status.image, topic), [&](const auto* record) {
            const ReplicaStatus* log = status.leader(record->id);
            return log != nullptr && log->leads && log->leader_epoch == record->leader_epoch &&
-                  !status.answers.at(*record->leader).lacks_transactions;
+                  !status.answers.at(*record->leader).is_loading_transactions;
          });
 }
 

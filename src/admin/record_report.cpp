@@ -97,9 +97,11 @@ Result<Json> records_report(const FetchedRecords& fetched, const FetchedRecords&
   AbortFilter filter(stable);
   RecordList list(from, limit);
   for (const Batch& batch : batches_of(fetched)) {
-    if (list.is_full()) break;
+    // The second fetch may have come back shorter, and the next page can tell more.
+    const bool is_beyond = batch.header.base_offset >= decided_end;
+    if (list.is_full() || (is_beyond && batch.header.base_offset < stable.last_stable)) break;
     Json transaction = filter.drops(batch) ? "aborted" : "committed";
-    if (batch.header.base_offset >= decided_end) transaction = "unstable";
+    if (is_beyond) transaction = "unstable";
     TRY(list.add(batch, batch.header.is_transactional() ? transaction : Json()));
   }
   const Offset next = list.next();

@@ -1,7 +1,6 @@
 #include "protocol/add_partitions_to_txn.h"
 #include "api/handlers.h"
 #include "api/transaction_call.h"
-#include "protocol/internal_topics.h"
 
 namespace paceline {
 
@@ -15,7 +14,7 @@ void handle(ApiContext& context, const AddPartitionsToTxnRequest& request,
     const Topic* topic = context.image().find_topic(wanted.name);
     response.topics.push_back({wanted.name});
     for (const std::int32_t index : wanted.partitions) {
-      const auto target = is_internal_topic(wanted.name)
+      const auto target = topic != nullptr && is_internal(context.image(), *topic)
                               ? std::unexpected(ErrorCode::topic_authorization_failed)
                               : route(context, topic, index);
       response.topics.back().partitions.push_back(

@@ -15,7 +15,7 @@ InspectBrokerResponse merge_inspections(std::vector<InspectBrokerResponse> parts
     std::ranges::move(part.groups, std::back_inserter(whole.groups));
     std::ranges::move(part.weak_writes, std::back_inserter(whole.weak_writes));
     std::ranges::move(part.transactions, std::back_inserter(whole.transactions));
-    whole.lacks_transactions |= part.lacks_transactions;
+    whole.is_loading_transactions |= part.is_loading_transactions;
   }
   return whole;
 }

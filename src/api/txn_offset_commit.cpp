@@ -49,7 +49,7 @@ void commit_in_transaction(Shard& shard, PartitionId partition, const Enlistment
     if (!table) return done(std::unexpected(table.error()));
     (*table)->commit(request, OffsetCommitRequest::api.max_version, std::move(done), producer);
   };
-  shard.transaction_gate().admit_offsets(
+  shard.transaction_gate().enlist(
       **leader, enlistment,
       [&shard, partition, commit = std::move(commit)](const Refusable<>& admitted) mutable {
         admitted ? shard.group_coordinators().call(partition, std::move(commit))

@@ -100,7 +100,7 @@ Result<Selection> select_topics(Selection topics, const TopicsOptions& options) 
   std::erase_if(topics, [&](const MetadataResponse::Topic& topic) {
     return !topic.name || !matches(*topic.name) ||
            (options.topic_id && topic.id.to_string() != *options.topic_id) ||
-           (options.exclude_internal && (topic.is_internal || is_internal_topic(*topic.name)));
+           (options.exclude_internal && (topic.is_internal || is_reserved_topic_name(*topic.name)));
   });
   const auto& wanted = options.topic ? options.topic : options.topic_id;
   if (topics.empty() && wanted && !options.list && !options.if_exists) {

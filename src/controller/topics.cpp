@@ -117,7 +117,7 @@ Refusable<Placement> automatic_placement(const Image& image,
   if (wanted.replication_factor == -1) {
     const std::string_view setting = factor_setting_of(wanted);
     factor = image.cluster_layers().size(setting);
-    if (is_internal_topic(wanted.name) ||
+    if (is_reserved_topic_name(wanted.name) ||
         image.cluster_layers().lookup(setting).source == ConfigSource::built_in) {
       factor = std::min(factor, image.broker_count() - image.cluster().retiring.size());
     }
@@ -146,7 +146,7 @@ Refusable<> create_topic(Draft& draft, const CreateTopicsRequest::Topic& wanted,
   const Placement placement = TRY(wanted.assignments.empty() ? automatic_placement(image, wanted)
                                                              : chosen_placement(image, wanted));
   // Groups must keep working in a cluster that is full.
-  if (!is_internal_topic(wanted.name)) TRY(check_room(image, placement.size()));
+  if (!is_reserved_topic_name(wanted.name)) TRY(check_room(image, placement.size()));
   result.partition_count = static_cast<std::int32_t>(placement.size());
   result.replication_factor = static_cast<std::int16_t>(placement.front().size());
   if (validate_only) return {};

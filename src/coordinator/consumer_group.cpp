@@ -3,6 +3,7 @@
 #include "base/marks.h"
 #include "base/ranges.h"
 #include "coordinator/leavers.h"
+#include "coordinator/name_pattern.h"
 
 namespace paceline {
 namespace {
@@ -112,7 +113,7 @@ Refusable<> ConsumerGroup::check(const ConsumerGroupHeartbeatRequest& request, c
     return refuse(ErrorCode::unsupported_assignor, "The assignor {} is not one of: {}.",
                   quoted(*request.assignor), join(settings.assignors, ", "));
   }
-  return request.pattern ? TopicMatcher::check(*request.pattern) : Refusable<>{};
+  return request.pattern ? NamePattern(*request.pattern).check() : Refusable<>{};
 }
 
 // Compaction may have taken a member's earlier entries, so any of them can be the first.

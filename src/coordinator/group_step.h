@@ -1,8 +1,10 @@
 #pragma once
 
 #include "base/callback.h"
+#include "coordinator/answer.h"
 #include "coordinator/group_entry.h"
 #include "coordinator/group_settings.h"
+#include "coordinator/group_world.h"
 #include "metadata/image.h"
 
 namespace paceline {
@@ -11,20 +13,6 @@ struct Caller {
   std::int16_t version = 0;
   std::string client_id;
   std::string host;
-};
-
-// What is the same for all the groups of a shard. Whoever owns it keeps it up to date.
-struct GroupWorld {
-  const Image& image;
-  GroupSettings settings;
-  Random random;
-  std::size_t most_bytes;
-  std::size_t bytes_used = 0;
-  std::uint64_t topics_version = 1;  // Rises when a topic is created, grown or deleted.
-  Instant now;
-  Timestamp wall_time{};
-
-  bool is_full() const { return bytes_used >= most_bytes; }
 };
 
 // Keeps a group's members within what one record can hold.

@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include "base/callback.h"
-#include "protocol/error_code.h"
 #include "protocol/marker.h"
 #include "protocol/reader.h"
 #include "protocol/writer.h"
@@ -41,19 +39,5 @@ Result<std::optional<Value>> decode_versioned(const std::optional<Bytes>& value,
 
 // What the memory of a map's node and of an empty string or two comes to.
 inline constexpr std::size_t bytes_per_node = 128;
-
-template <typename Response>
-using Answer = Callback<Refusable<Response>>;
-
-inline std::unexpected<Refusal> refusal(ErrorCode code) { return std::unexpected(Refusal{code}); }
-
-// For a ReplyGate: it gives the outcome, unless it is called with an error.
-template <typename Response>
-Callback<ErrorCode> held_answer(Answer<Response> answer,
-                                std::type_identity_t<Refusable<Response>> outcome) {
-  return [answer = std::move(answer), outcome = std::move(outcome)](ErrorCode error) mutable {
-    answer(error == ErrorCode::none ? std::move(outcome) : refusal(error));
-  };
-}
 
 }  // namespace paceline

@@ -10,12 +10,6 @@ namespace paceline {
 // change.
 class TopicMatcher {
  public:
-  // The syntax is RE2's, as in Kafka.
-  static Refusable<> check(const std::string& pattern);
-  // For names of any kind, on any thread. It refuses work that could take more than about a second.
-  static Refusable<std::function<bool(const std::string&)>> compile(const std::string& pattern,
-                                                                    std::size_t bytes_of_names);
-
   const std::vector<Uuid>& topics_matching(const std::string& pattern, const GroupWorld& world);
 
   // Forgets each pattern that has not been asked about since the last call.

@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "coordinator/answer.h"
 #include "coordinator/state_entry.h"
 #include "coordinator/transaction_records.h"
 #include "metadata/image.h"

@@ -1,6 +1,6 @@
 #include "coordinator/transaction_filter.h"
 
-#include "coordinator/topic_matcher.h"
+#include "coordinator/name_pattern.h"
 
 namespace paceline {
 
@@ -30,9 +30,11 @@ ListTransactionsResponse TransactionFilter::narrow_by_pattern(
   if (pattern_.empty()) return response;
   std::size_t bytes = 0;
   for (const auto& listed : response.transactions) bytes += listed.id.size();
-  const auto matches = TopicMatcher::compile(pattern_, bytes);
-  if (!matches) return {.error = matches.error().code};
-  std::erase_if(response.transactions, [&](const auto& listed) { return !(*matches)(listed.id); });
+  const NamePattern pattern(pattern_);
+  if (const Refusable<> usable = pattern.check(bytes); !usable)
+    return {.error = usable.error().code};
+  std::erase_if(response.transactions,
+                [&](const auto& listed) { return !pattern.matches(listed.id); });
   return response;
 }
 

@@ -6,6 +6,7 @@ namespace paceline {
 namespace {
 
 // Without a controller there is nobody to hand over to, though an election may be just ending.
+constexpr Duration format_retry_interval = 100ms;
 constexpr Duration stop_without_controller = 1s;
 constexpr Duration longest_wait_for_consent = 10s;
 constexpr Duration longest_wait_for_disks = 45s;
@@ -20,6 +21,7 @@ BrokerNode::BrokerNode(Machine& machine, const NodeSettings& settings, const Nod
       directories_(directories),
       seats_(std::move(seats)),
       fence_(machine.disk, machine.logger),
+      raise_format_(machine.control, [this] { raise_format_level(); }),
       stop_regardless_(machine.control,
                        [this] {
                          machine_.logger.warn(
@@ -132,12 +134,21 @@ void BrokerNode::on_image(const ImageUpdate& update) {
       [this, index = update.image.index()](const ShardOffsets& /*none*/) {
         if (link_) link_->acknowledge(index);
       });
+  if (directories_.lags_behind(update.image.cluster().format_level))
+    raise_format_.arm_within(format_retry_interval);
   if (!update.image.is_active(settings_.id) || std::exchange(serving_, true)) return;
   for (const auto& server : servers_)
     server->loop().post([&server = *server] { server.begin_serving(); });
   const BrokerRecord& self = *update.image.find_broker(settings_.id);
   machine_.logger.info("broker {} of cluster {} is serving at {}", settings_.id,
                        update.image.cluster().id, peer_endpoint_of(self).to_string());
+}
+
+void BrokerNode::raise_format_level() {
+  const ClusterRecord cluster = image()->cluster();
+  if (!directories_.join(cluster.id, cluster.format_level) ||
+      directories_.lags_behind(cluster.format_level))
+    raise_format_.arm(format_retry_interval);
 }
 
 void BrokerNode::on_controller(bool reachable) {

@@ -39,6 +39,7 @@ class BrokerNode final : private ControllerLinkHandler,
   void fail_directory(const std::string& path, const Error& reason) override;
   void post_to_shard(std::size_t index, Callback<Shard*> task) override;
   Result<> take_offline(const std::string& path, const Error& reason);
+  void raise_format_level();
 
   void send(const ApiInfo& api, Bytes body, Duration timeout,
             Callback<std::optional<Bytes>> done) override;
@@ -67,6 +68,7 @@ class BrokerNode final : private ControllerLinkHandler,
 
   Task on_stopped_;
   bool flushing_ = false;
+  Timer raise_format_;
   Timer stop_regardless_;
   Timer stop_unflushed_;
   Instant stop_deadline_;

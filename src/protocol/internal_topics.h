@@ -8,8 +8,8 @@ namespace paceline {
 inline constexpr std::string_view offsets_topic = "__consumer_offsets";
 inline constexpr std::string_view transactions_topic = "__transaction_state";
 
-// Only brokers write to such a topic.
-inline bool is_internal_topic(std::string_view name) {
+// A topic that is created under such a name is an internal one.
+inline bool is_reserved_topic_name(std::string_view name) {
   return name == offsets_topic || name == transactions_topic;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/answer.h"
 #include "coordinator/state_entry.h"
 #include "shard/replica.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <memory>
 
 #include "coordinator/transaction_table.h"
 #include "shard/replica.h"
@@ -18,17 +18,18 @@ class MarkerCourier {
   void forget_all();
 
  private:
-  void send(const std::string& id, PartitionId partition);
-  void note_written(const std::string& id, PartitionId partition);
+  // It keeps the partitions that are left.
+  using Delivery = std::shared_ptr<TransactionTable::Decision>;
+
+  void send(const Delivery& delivery, PartitionId partition);
+  void note_written(const Delivery& delivery, PartitionId partition);
 
   ShardContext& context_;
   TransactionLinks& links_;
   std::int32_t coordinator_;
   LeaderEpoch coordinator_epoch_;
   Callback<const std::string&> on_written_;
-  // With the partitions that are left.
-  std::map<std::string, TransactionTable::Decision> unfinished_;
-  std::vector<std::pair<std::string, PartitionId>> failed_;
+  std::vector<std::pair<Delivery, PartitionId>> failed_;
   Timer retry_;
   Lifetime lifetime_;
 };

@@ -60,14 +60,14 @@ void TransactionCoordinators::inspect(const InspectBrokerRequest& request,
   if (!request.transactions) return;
   for (const auto& [partition, seat] : seats_) {
     const TransactionTable* table = seat.coordinator.loaded_table();
-    response.lacks_transactions |= table == nullptr;
+    response.is_loading_transactions |= table == nullptr;
     if (table == nullptr) continue;
     table->for_each([&](const std::string& id, const Transaction& transaction) {
       if (!transaction.is_open()) return;
       response.transactions.push_back(
           {id,
            transaction.holder().id,
-           transaction.holder().epoch,
+
            std::string{name_of(transaction.state())},
            transaction.began_at(),
            transaction.timeout_ms(),

@@ -47,20 +47,21 @@ void TransactionGate::admit_batch(Replica& leader, Enlistment enlistment, Answer
   if (open != nullptr && open->epoch == producer.epoch &&
       !queues_.contains({leader.id(), producer.id}))
     return done({});
-  admit_offsets(leader, std::move(enlistment), std::move(done));
+  enlist(leader, std::move(enlistment), std::move(done));
 }
 
-void TransactionGate::admit_offsets(Replica& leader, Enlistment enlistment, Answer<void> done) {
+void TransactionGate::enlist(Replica& leader, Enlistment enlistment, Answer<void> done) {
   if (Refusable<> room = check_room_for_aborts(leader); !room) return done(std::move(room));
   const Key key{leader.id(), enlistment.producer.id};
   const std::size_t bytes = bytes_per_node + enlistment.transactional_id->size();
-  if (bytes_being_asked_ + bytes > most_bytes_being_asked)
+  if (!queues_.contains(key) && bytes_being_asked_ + bytes > most_bytes_being_asked)
     return done(refuse(ErrorCode::coordinator_not_available,
                        "Too many writes are waiting for their transactions' coordinators."));
-  bytes_being_asked_ += bytes;
   const auto [queue, is_new] = queues_.try_emplace(key);
   queue->second.waiters.push_back({std::move(enlistment), leader.role(), std::move(done)});
-  if (is_new) ask(key);
+  if (!is_new) return;
+  bytes_being_asked_ += queue->second.bytes = bytes;
+  ask(key);
 }
 
 void TransactionGate::note_marker(PartitionId partition, ProducerId producer) {
@@ -99,9 +100,9 @@ void TransactionGate::on_reply(const Key& key, ErrorCode error) {
          queue.waiters.front().enlistment == asked) {
     queue.waiters.front().done(verdict);
     queue.waiters.pop_front();
-    bytes_being_asked_ -= bytes_per_node + asked.transactional_id->size();
   }
   if (!queue.waiters.empty()) return ask(key);
+  bytes_being_asked_ -= queue.bytes;
   queues_.erase(key);
 }
 

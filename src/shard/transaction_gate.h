@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "coordinator/answer.h"
 #include "coordinator/state_entry.h"
 #include "shard/enlistment.h"
 #include "shard/replica_table.h"
@@ -18,8 +19,8 @@ class TransactionGate {
 
   // `done` must write at once, or not at all. One producer's writes keep their order.
   void admit_batch(Replica& leader, Enlistment enlistment, Answer<void> done);
-  // For a group's coordinator, whose log may lag behind its markers.
-  void admit_offsets(Replica& leader, Enlistment enlistment, Answer<void> done);
+  // The same, but it always asks. For a group's coordinator, whose log may lag behind its markers.
+  void enlist(Replica& leader, Enlistment enlistment, Answer<void> done);
 
   // A confirmation that is on its way may be about the transaction that this marker ends.
   void note_marker(PartitionId partition, ProducerId producer);
@@ -34,6 +35,7 @@ class TransactionGate {
   struct Queue {
     std::deque<Waiter> waiters;  // The coordinator is being asked about the first.
     bool is_overtaken = false;
+    std::size_t bytes = 0;  // Of the question.
   };
 
   void ask(const Key& key);

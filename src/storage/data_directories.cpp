@@ -133,12 +133,17 @@ Result<> DataDirectories::join(const std::string& cluster_id, std::int16_t forma
     if (identity != directory.identity)
       bound = write_sealed(*disk_, directory.path, identity_name, identity);
     if (bound) directory.identity = identity;
-    // A level that could not be raised is tried again with the next record of the cluster.
     if (!any_bound) any_bound = directory.identity.cluster_id ? Result<>{} : bound;
   }
   TRY(any_bound);
   cluster_id_ = cluster_id;
   return {};
+}
+
+bool DataDirectories::lags_behind(std::int16_t format_level) const {
+  return std::ranges::any_of(directories_, [&](const Directory& directory) {
+    return directory.identity.format_level < format_level && !failures_.contains(directory.path);
+  });
 }
 
 Result<std::vector<LogLocation>> DataDirectories::find_logs_in(const std::string& path,

@@ -30,6 +30,8 @@ class DataDirectories {
   // Binds every directory to the cluster, or fails if they belong to another.
   // From a higher format level on, an earlier release leaves them alone.
   Result<> join(const std::string& cluster_id, std::int16_t format_level = 1);
+  // Whether `join` has yet to succeed with that level in some directory, as on a full disk.
+  bool lags_behind(std::int16_t format_level) const;
 
   // Also clears away what a deletion left behind.
   Result<std::vector<LogLocation>> find_logs(Logger& logger);

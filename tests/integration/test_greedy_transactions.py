@@ -17,7 +17,8 @@ from harness.transactions import (
     TRANSACTION,
     Transactor,
 )
-from harness.waiting import wait_for
+from harness.waiting import wait_for, wait_for_value
+from test_stored_data import CONTENT_AT
 
 SMALL = {"transaction.state.log.num.partitions": 1}
 LONG_ID = "a" * 32_000
@@ -98,3 +99,6 @@ def test_a_broker_with_a_full_disk_outlives_the_first_transaction(sandbox: Sandb
         "broker 2 to hear of it", lambda: len(cluster[2].call("Metadata", topics=None).topics) == 2
     )
     assert orders.read() == ["kept"]
+    disk.make_room()
+    identity = cluster[2].data_dir / "identity"
+    wait_for_value("its format level", lambda: identity.read_bytes()[CONTENT_AT + 1], 2)
