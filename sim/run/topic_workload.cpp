@@ -120,7 +120,9 @@ void TopicWorkload::change_min_isr() {
 
 void TopicWorkload::expect_move(std::int32_t partition, const std::vector<NodeId>& target) {
   move_targets_[partition] = united(move_targets_[partition], target);
-  lowest_min_isr_ = std::min(lowest_min_isr_, static_cast<std::int32_t>(target.size()));
+  // No min ISR is above the number of replicas, be that the one before the move or after it.
+  lowest_min_isr_ = std::min(
+      {lowest_min_isr_, plan_.replication_factor, static_cast<std::int32_t>(target.size())});
   if (histories_.empty()) return;
   Excuses& excuses = histories_.back().excuses();
   excuses.min_isr = static_cast<std::size_t>(lowest_min_isr_);
