@@ -1,5 +1,6 @@
 #include "sim/run/topic_workload.h"
 
+#include <algorithm>
 #include "base/ranges.h"
 #include "base/text.h"
 #include "metadata/operation.h"
@@ -121,8 +122,8 @@ void TopicWorkload::change_min_isr() {
 void TopicWorkload::expect_move(std::int32_t partition, const std::vector<NodeId>& target) {
   move_targets_[partition] = united(move_targets_[partition], target);
   // No min ISR is above the number of replicas, be that the one before the move or after it.
-  lowest_min_isr_ = std::min(
-      {lowest_min_isr_, plan_.replication_factor, static_cast<std::int32_t>(target.size())});
+  lowest_min_isr_ = std::min({lowest_min_isr_, std::int32_t{plan_.replication_factor},
+                              static_cast<std::int32_t>(target.size())});
   if (histories_.empty()) return;
   Excuses& excuses = histories_.back().excuses();
   excuses.min_isr = static_cast<std::size_t>(lowest_min_isr_);

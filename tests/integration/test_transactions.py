@@ -418,7 +418,7 @@ def test_an_empty_id_is_refused(node: Cluster, orders: Partition) -> None:
         "DescribeTransactions": {"transactional_ids": [""]},
     }.items():
         assert errors_in(node.call(api, **request)) == {Error.INVALID_REQUEST}, api
-    assert producer.produce(orders, "a") == Error.INVALID_PRODUCER_ID_MAPPING
+    assert producer.produce(orders, "a") == Error.INVALID_REQUEST
 
 
 def test_unusual_ids_are_kept_as_they_are(sandbox: Sandbox) -> None:

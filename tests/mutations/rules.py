@@ -123,7 +123,7 @@ MUTATIONS = [
     Mutation(
         "read-past-the-high-watermark",
         "src/shard/queries.cpp",
-        "{query.offset, replica.high_watermark(), allowance,",
+        "{query.offset, limit, allowance,",
         "{query.offset, log.end(), allowance,",
     ),
     Mutation(
@@ -153,7 +153,8 @@ MUTATIONS = [
     Mutation(
         "take-a-commit-from-anyone",
         "src/coordinator/group.cpp",
-        "Refusable<> admitted = admit_commit(step, request, version, partitions);",
+        "Refusable<> admitted = admit_commit(step, request, version, partitions, "
+        "transaction.has_value());",
         "Refusable<> admitted;",
     ),
     Mutation(
