@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def make_scratch_copy(scratch: Path) -> None:
-    for folder in ("bench", "cmake", "schemas", "sim", "src", "tests"):
+    for folder in ("bench", "cmake", "console", "packaging", "schemas", "sim", "src", "tests"):
         shutil.copytree(ROOT / folder, scratch / folder)
     for name in ("CMakeLists.txt", "CMakePresets.json"):
         shutil.copy(ROOT / name, scratch / name)
@@ -33,10 +33,10 @@ def build(scratch: Path, jobs: int) -> None:
         sys.exit(f"the scratch copy does not build:\n{built.stdout[-4000:]}")
 
 
-def first_failure(simulator: Path, seeds: str) -> tuple[str, str] | None:
+def first_failure(simulator: Path, seeds: str, mutation: Mutation) -> tuple[str, str] | None:
     """The first seed that fails, and why."""
     run = subprocess.run(
-        [simulator, "--seeds", seeds],
+        [simulator, "--seeds", seeds, *(["--transactions"] if mutation.needs_transactions else [])],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -58,12 +58,12 @@ def is_caught(mutation: Mutation, scratch: Path, seeds: str, jobs: int) -> bool:
     file.write_text(mutation.apply_to(original))
     build(scratch, jobs)
     file.write_text(original)
-    failure = first_failure(scratch / "build/release/paceline-sim", seeds)
+    failure = first_failure(scratch / "build/release/paceline-sim", seeds, mutation)
     if failure is None:
         print(f"MISSED {mutation.name}: seeds {seeds} all pass", flush=True)
         return False
     seed, reason = failure
-    if first_failure(scratch / "unbroken-sim", f"{seed}..{seed}"):
+    if first_failure(scratch / "unbroken-sim", f"{seed}..{seed}", mutation):
         sys.exit(f"seed {seed} fails with no rule broken, so it proves nothing")
     print(f"caught {mutation.name} at seed {seed}: {reason[:160]}", flush=True)
     return True

@@ -10,6 +10,7 @@ class Mutation:
     path: str
     original: str
     broken: str
+    needs_transactions: bool = False
 
     def apply_to(self, source: str) -> str:
         """Line breaks and indentation do not matter, so that reformatting breaks no mutation."""
@@ -234,59 +235,69 @@ MUTATIONS = [
         "src/shard/queries.cpp",
         "return only_stable ? replica.log().stable_end() : replica.high_watermark();",
         "return replica.high_watermark();",
+        needs_transactions=True,
     ),
     Mutation(
         "keep-transactions-after-truncation",
         "src/storage/log.cpp",
         "if (!contents_.transactions.rewind(offset)) reload_transactions();",
         "",
+        needs_transactions=True,
     ),
     Mutation(
         "forget-transactions-at-a-restart",
         "src/storage/log_recovery.cpp",
         "log_.transactions = TransactionIndex(checkpoint.transactions);",
         "",
+        needs_transactions=True,
     ),
     Mutation(
         "purge-a-marker-in-secret",
         "src/storage/compaction_pass.cpp",
         "purged_end_ = offset + 1;",
         "if (!batch.is_marker()) purged_end_ = offset + 1;",
+        needs_transactions=True,
     ),
     Mutation(
         "compact-with-aborted-keys",
         "src/storage/compaction_pass.cpp",
         "!batch.header.is_marker() && !is_aborted(batch.header);",
         "!batch.header.is_marker();",
+        needs_transactions=True,
     ),
     Mutation(
         "let-an-old-epoch-in",
         "src/coordinator/transaction.cpp",
         "if (producer.epoch != holder_.epoch || producer.epoch > last_usable_epoch)",
         "if (false)",
+        needs_transactions=True,
     ),
     Mutation(
         "write-outside-a-transaction",
         "src/coordinator/transaction.cpp",
         "if (!partitions_.contains(partition))",
         "if (false)",
+        needs_transactions=True,
     ),
     Mutation(
         "forget-partitions-in-a-failover",
         "src/coordinator/transaction.cpp",
         "partitions_.insert({topic.id, index});",
         ";",
+        needs_transactions=True,
     ),
     Mutation(
         "answer-before-replicating",
         "src/coordinator/transaction_table.cpp",
         "gate_.hold(end_, world_.now",
         "gate_.hold(committed_, world_.now",
+        needs_transactions=True,
     ),
     Mutation(
         "commit-aborted-offsets",
         "src/coordinator/committed_offsets.cpp",
         "if (ending == Ending::commit) set(",
         "if (true) set(",
+        needs_transactions=True,
     ),
 ]
