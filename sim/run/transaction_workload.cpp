@@ -157,6 +157,8 @@ void TransactionWorkload::on_inspected(NodeId broker, const InspectBrokerRespons
         replica.stable_end.value_or(replica.high_watermark), replica.open_transaction_count);
     // Only lost data can make a transaction hang, and then an operator has to end it.
     if (!excuses_losses(stage_.plan.hazard)) continue;
+    // Only its leader lists it, and that may be a broker which had none when it was asked.
+    std::erase_if(inspections_, [](const auto& entry) { return entry.second.has_value(); });
     for (const OpenTransaction& hung : replica.oldest_transactions) {
       auditor_.cluster.connection_to({host_of(broker), broker_port})
           .send(
