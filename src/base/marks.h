@@ -44,6 +44,7 @@
   MARK(index_rebuilt)                          \
   MARK(write_refused_for_space)                \
   MARK(retention_without_checkpoint)           \
+  MARK(retention_finished_by_recovery)         \
   MARK(directory_failed)                       \
   MARK(replica_reopened)                       \
   MARK(producer_evicted)                       \

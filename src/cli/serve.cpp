@@ -17,7 +17,7 @@ namespace paceline {
 namespace {
 
 // Enough for the flushes that a shard runs at once, with some over for cold reads.
-constexpr std::size_t pool_threads_per_shard = 12;
+constexpr std::size_t pool_threads_per_shard = 22;
 
 int report(const Result<>& outcome) {
   if (!outcome) fmt::print(stderr, "paceline: {}\n", printable(outcome.error().message));

@@ -14,9 +14,11 @@ class FlushQueue {
   enum class Lane : std::uint8_t {
     awaited,
     background,
-    names,  // Directories alone, so that retention does not wait behind gigabytes of records.
+    overdue,  // Retention waits for it. One at a time would not keep up with a saturated disk.
+    names,    // Syncing directories and freeing files, which must not wait behind gigabytes of
+              // records.
   };
-  static constexpr std::size_t lane_count = 3;
+  static constexpr std::size_t lane_count = 4;
 
   // Starts a job and returns true, or returns false if there is nothing to do any more.
   using Start = std::move_only_function<bool(Task finished)>;
@@ -32,7 +34,7 @@ class FlushQueue {
   void advance(Queue& queue);
 
   std::array<Queue, lane_count> lanes_{
-      {{.most_running = 8}, {.most_running = 1}, {.most_running = 2}}};
+      {{.most_running = 8}, {.most_running = 1}, {.most_running = 4}, {.most_running = 8}}};
 };
 
 }  // namespace paceline

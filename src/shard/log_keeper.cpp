@@ -29,7 +29,7 @@ void LogKeeper::review() {
   if (wants_flush_) {
     request(Lane::awaited);
   } else if (wants_checkpoint_) {
-    request(Lane::background);
+    request(retention_waits_ ? Lane::overdue : Lane::background);
   }
   if (log_.needs_name_sync()) request_names();
   if (settings.flush_interval && has_unflushed())
@@ -56,18 +56,17 @@ void LogKeeper::request_names() {
   });
 }
 
-// One segment at most, so that the lane bounds what a shard's logs do in one turn.
+// A few segments at most, so that the lane bounds what a shard's logs do in one turn.
 Log::UnlinkedFiles LogKeeper::take_expired() {
   const Offset old_start = log_.start();
   auto expiry = log_.apply_retention(context_.loop.wall_time(), expires_without_checkpoint_);
-  wants_retention_ =
-      expiry && log_.needs_name_sync() && log_.needs_retention(context_.loop.wall_time());
+  wants_retention_ = expiry && log_.is_expiring();
   expires_without_checkpoint_ &= wants_retention_;
   if (!expiry) {
     handlers_.on_error(expiry.error());
   } else if (expiry->needs_checkpoint) {
     wants_checkpoint_ = retention_waits_ = true;
-    request(Lane::background);
+    request(Lane::overdue);
   }
   if (log_.start() != old_start) handlers_.on_change();
   return expiry ? std::move(expiry->unlinked) : Log::UnlinkedFiles{};

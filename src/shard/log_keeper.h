@@ -53,7 +53,7 @@ class LogKeeper {
   bool retention_waits_ = false;
   bool running_ = false;
   bool is_awaited_ = false;
-  std::array<bool, 2> queued_{};  // By lane.
+  std::array<bool, FlushQueue::lane_count> queued_{};
   Task on_all_flushed_;
   Lifetime lifetime_;
 };

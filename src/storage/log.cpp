@@ -40,6 +40,7 @@ Result<std::unique_ptr<Log>> Log::open(FileCache& files, LogLocation location, S
   // What the checkpoint could not read may have been mended since.
   const LogContents& found = log->contents_;
   if (found.unread_from && found.unread_from < found.flushed_end) TRY(log->replay_producers(now));
+  TRY(log->call_off_expiry());
   log->fit_transactions_to_files();
   TRY(log->drop_vanished_tail(now));
   return log;
@@ -155,20 +156,10 @@ Result<> Log::roll() {
   if (!contents_.start_marker &&
       disk().open(location_.file(start(), start_marker_suffix), OpenMode::or_create))
     contents_.start_marker = start();
+  const std::uint32_t last_size = active().size();
   contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
+  active().likely_size = last_size;
   directory_dirty_ = needs_checkpoint_ = true;
-  return {};
-}
-
-// With no marker, recovery takes any missing start for retention's work, which is always safe.
-Result<> Log::move_start_marker(std::optional<Offset> start) {
-  if (!contents_.start_marker) return {};
-  const std::string path = location_.file(*contents_.start_marker, start_marker_suffix);
-  if (!start || !disk().rename(path, location_.file(*start, start_marker_suffix))) {
-    TRY(disk().remove(path));
-    start.reset();
-  }
-  contents_.start_marker = start;
   return {};
 }
 
@@ -194,6 +185,10 @@ Result<> Log::retract_flushes_above(Offset offset) {
     flush_mark_.close();
     TRY(disk().remove(flush_mark_.path()));
   }
+  // Retention's last removals must not be undone once no checkpoint stands for them.
+  const auto oldest_of_use = std::ranges::lower_bound(checkpoints, start());
+  if (start() > Offset{0} && oldest_of_use != checkpoints.end() && *oldest_of_use > offset)
+    TRY(sync_names(disk(), location_.directory()));
   needs_checkpoint_ = true;  // The mark that takes their place is not synced.
   for (; !checkpoints.empty() && checkpoints.back() > offset; checkpoints.pop_back()) {
     TRY(disk().remove(location_.file(checkpoints.back(), checkpoint_suffix)));
@@ -202,11 +197,11 @@ Result<> Log::retract_flushes_above(Offset offset) {
   return sync_names(disk(), location_.directory());
 }
 
-void Log::begin_cut() {
+Result<> Log::begin_cut() {
   ++generation_;
   uncut_.renew();
-  expiring_end_.reset();
   release_buffers();
+  return call_off_expiry();
 }
 
 // A socket may still be sending the bytes that are cut here, straight from the page cache. So they
@@ -215,7 +210,7 @@ void Log::begin_cut() {
 Result<> Log::truncate(Offset offset, Timestamp now) {
   if (offset >= end()) return {};
   if (offset < start()) return restart_at(offset, std::nullopt);
-  begin_cut();
+  TRY(begin_cut());
   Segment& holder = segment_at(offset);
   holder.cool_all();
   // By name, so that a file which has been deleted becomes a hole like any other.
@@ -318,7 +313,7 @@ Result<> Log::replay_producers(Timestamp now) {
 }
 
 Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before) {
-  begin_cut();
+  TRY(begin_cut());
   TRY(move_start_marker(std::nullopt));
   TRY(retract_flushes_above(Offset{-1}));
   // One that outlived this would be taken for the epoch before the new start.

@@ -107,12 +107,12 @@ class Log {
   };
   // Without a checkpoint, a crash can forget producers whose last batches have expired. That is
   // only for a disk too full to take one.
-  // A segment goes in two calls, with a sync of names between them.
+  // One call marks segments, and later ones remove them, a few at a time, once names have been
+  // synced.
   Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
-  // A segment has expired, or the start marker has passed one that is to stay after all.
-  bool needs_retention(Timestamp now) const {
-    return contents_.start_marker > start() || expired_segments(now) > 0;
-  }
+  bool needs_retention(Timestamp now) const { return is_expiring() || expired_segments(now) > 0; }
+  // Segments have been marked. They go even if the settings change, or the process dies.
+  bool is_expiring() const { return expiring_end_.has_value(); }
   // Syncing the log's directory can take seconds on a busy disk, so the caller does it in the pool.
   // It passes on the version that the names had when it began.
   bool needs_name_sync() const;
@@ -192,7 +192,7 @@ class Log {
   Segment& segment_at(Offset offset) const;
   Disk& disk() const { return files_.disk(); }
   SegmentFiles files_of(const Segment& segment) const;
-  void begin_cut();
+  Result<> begin_cut();
 
   Result<> write_to_segments(Timestamp now);
   std::size_t how_many_fit(std::span<const Batch> batches, Timestamp now) const;
@@ -205,7 +205,6 @@ class Log {
   Result<> remove_files_of(Segment& segment);
   void hold_open(const std::string& path, UnlinkedFiles& files) const;
   void hold_open(const Segment& segment, UnlinkedFiles& files) const;
-  Result<> move_start_marker(std::optional<Offset> start);
   Result<> replay_producers(Timestamp now);
   void reload_transactions();
   void fit_transactions_to_files();
@@ -215,7 +214,12 @@ class Log {
   void leave_flush_mark(const Bytes& mark, Offset end);
   UnlinkedFiles adopt_checkpoint(const FlushJob& job);
   std::optional<Offset> committed_checkpoint() const;
+
   std::size_t expired_segments(Timestamp now) const;
+  Result<> mark_for_removal(std::size_t count);
+  Result<UnlinkedFiles> remove_marked_segments();
+  Result<> call_off_expiry();
+  Result<> move_start_marker(std::optional<Offset> start);
 
   std::span<const std::unique_ptr<Segment>> compactable_segments(Timestamp now) const;
   Result<> record(const CompactionState& next);
@@ -250,7 +254,7 @@ class Log {
   // Rises only with changes that wait for `note_names_synced`.
   std::uint64_t names_version_ = 1;
   std::uint64_t synced_names_version_ = 0;
-  std::optional<Offset> expiring_end_;  // Of the first segment, once its removal has been prepared.
+  std::optional<Offset> expiring_end_;  // Of the segments that are marked for removal.
 };
 
 }  // namespace paceline

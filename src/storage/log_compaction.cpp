@@ -117,7 +117,7 @@ Result<Log::UnlinkedFiles> Log::swap_in(const CompactedSegment& compacted) {
       last != segments.end() && (*first)->base() == summary.base && (*last)->base() == summary.end,
       "the segments from {} to {} changed while they were compacted", summary.base, summary.end);
   uncut_.renew();
-  expiring_end_.reset();
+  TRY(call_off_expiry());
   std::vector<Offset> replaced;
   UnlinkedFiles unlinked;
   for (auto segment = first; segment != last; ++segment) {

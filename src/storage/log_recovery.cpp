@@ -43,6 +43,7 @@ class Recovery {
   Result<LogContents> run() && {
     TRY(list_files());
     for (const SegmentSwap& swap : swaps_) TRY(finish(swap));
+    TRY(finish_retention());
     TRY(restore_newest_checkpoint());
     // With no checkpoint, only a marker knows what came before the log's start. A follower that
     // could not name that epoch would be told to start again, and give up committed offsets.
@@ -98,6 +99,20 @@ class Recovery {
     bases_.insert(swap.base);
     TRY(swap.finish(disk_, location_, {bases_.find(swap.base), bases_.lower_bound(swap.end)}));
     bases_.erase(bases_.upper_bound(swap.base), bases_.lower_bound(swap.end));
+    return {};
+  }
+
+  // A power cut may have undone some removals and kept others.
+  Result<> finish_retention() {
+    if (!log_.start_marker || log_.checkpoints.empty()) return {};
+    const auto above = bases_.upper_bound(std::min(*log_.start_marker, log_.checkpoints.back()));
+    if (std::distance(bases_.begin(), above) < 2) return {};
+    reached(Mark::retention_finished_by_recovery);
+    // The process may have died before the marker's name was safe.
+    TRY(sync_names(disk_, location_.directory()));
+    for (const Offset kept = *std::prev(above); *bases_.begin() < kept;
+         bases_.erase(bases_.begin()))
+      TRY(remove_segment(*bases_.begin()));
     return {};
   }
 

@@ -1,6 +1,5 @@
-// The part of Log that no request waits for: flushing, checkpoints and retention.
+// The part of Log that no request waits for: flushing and checkpoints.
 
-#include "base/marks.h"
 #include "storage/log.h"
 #include "storage/sealed_file.h"
 
@@ -119,26 +118,6 @@ std::optional<Offset> Log::committed_checkpoint() const {
   return *std::prev(above);
 }
 
-std::size_t Log::expired_segments(Timestamp now) const {
-  std::uint64_t size = this->size();
-  std::size_t count = 0;
-  for (const auto& segment : contents_.segments) {
-    const SegmentSummary& summary = segment->summary();
-    const Timestamp newest =
-        summary.max_timestamp == no_timestamp ? summary.first_write : summary.max_timestamp;
-    const bool too_old =
-        settings_->retention_millis && older_than(newest, now, *settings_->retention_millis);
-    const bool too_much =
-        settings_->retention_bytes && size - summary.size >= *settings_->retention_bytes;
-    if (summary.size == 0 || summary.end > committed_ ||
-        !(too_old || too_much || summary.end <= deleted_below_))
-      break;
-    size -= summary.size;
-    ++count;
-  }
-  return count;
-}
-
 void Log::hold_open(const std::string& path, UnlinkedFiles& files) const {
   // Each takes a descriptor until the pool gets to it.
   constexpr std::size_t most_held_open = 16;
@@ -149,50 +128,6 @@ void Log::hold_open(const std::string& path, UnlinkedFiles& files) const {
 void Log::hold_open(const Segment& segment, UnlinkedFiles& files) const {
   hold_open(segment.path(), files);
   if (segment.summary().indexed > 0) hold_open(segment.index_path(), files);
-}
-
-Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint) {
-  Expiry expiry;
-  auto& segments = contents_.segments;
-  std::size_t count = expired_segments(now);
-  if (count == 0 && contents_.start_marker > start()) {
-    // The segment has been reprieved. Recovery would take its loss for retention's work.
-    TRY(move_start_marker(start()));
-    expiring_end_.reset();
-  }
-  for (; count > 0; --count) {
-    // Producers and epochs are rebuilt from a checkpoint and the records after it.
-    if (segments.front()->end() > committed_checkpoint()) {
-      expiry.needs_checkpoint = true;
-      if (!without_checkpoint) break;
-      reached(Mark::retention_without_checkpoint);
-    }
-    if (expiring_end_ != segments.front()->end()) {
-      // The next segment's name is all that will remember the offset.
-      if (segments.size() == 1) TRY(roll());
-      TRY(move_start_marker(segments.front()->end()));
-      expiring_end_ = segments.front()->end();
-      ++names_version_;
-    }
-    // A power cut must not undo the previous removal and keep this one: recovery would take the
-    // gap for damage. Nor may it undo the marker's name or the checkpoint's.
-    if (needs_name_sync()) break;
-    expiring_end_.reset();
-    hold_open(*segments.front(), expiry.unlinked);
-    TRY(remove_files_of(*segments.front()));
-    segments.erase(segments.begin());
-    contents_.epochs.forget_before(start());
-    contents_.transactions.forget_aborted_before(start());
-    reached(Mark::segment_expired);
-  }
-  return expiry;
-}
-
-bool Log::needs_name_sync() const {
-  // In good time, or the first roll would have to do it on the shard.
-  if (!first_segment_is_anchored())
-    return active().size() > settings_->batch_rules.segment_size / 4;
-  return expiring_end_ && synced_names_version_ < names_version_;
 }
 
 void Log::expire_producers(Timestamp now, std::int64_t max_idle_millis) {

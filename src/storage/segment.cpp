@@ -36,12 +36,14 @@ Result<> Segment::append(std::span<const Batch> batches, std::size_t index_inter
 }
 
 // Allocating ahead makes each write cheaper. In proportion, so that small partitions waste nothing,
-// and never on a disk that is nearly full.
+// and never on a disk that is nearly full. Large steps make few extents, and where the file system
+// discards what it frees, each of those waits for the disk.
 void Segment::reserve_ahead(File& file, std::uint64_t new_size, std::size_t max_size) {
   // The last batch seldom fits exactly, and giving space back waits for the disk.
   const std::uint64_t surely_used = max_size - std::min<std::uint64_t>(max_size, 2 * mib);
   if (new_size >= surely_used) return;
-  reserved_ = std::min(new_size + std::min(new_size, 16 * mib), surely_used);
+  reserved_ = std::min(
+      new_size + std::min(std::max<std::uint64_t>(new_size, likely_size), 16 * mib), surely_used);
   const std::uint64_t length = reserved_ - size();
   const auto space = file_.cache().disk().space(file_.path());
   if (space && space->available > length + std::min(space->capacity / 4, 4096 * mib))

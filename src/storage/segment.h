@@ -24,6 +24,7 @@ class Segment {
 
   // Whether anything has changed since the last flush began.
   bool dirty = false;
+  std::uint32_t likely_size = 0;  // That of the one before it, if this process closed that.
 
   // On failure the segment is as it was, though its file may have a tail that `trim_file` removes.
   Result<> append(std::span<const Batch> batches, std::size_t index_interval, std::size_t max_size,

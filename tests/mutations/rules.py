@@ -177,9 +177,9 @@ MUTATIONS = [
         "const std::vector<NodeId> behind;",
     ),
     Mutation(
-        "keep-the-start-marker-past-a-reprieved-segment",
-        "src/storage/log_upkeep.cpp",
-        "TRY(move_start_marker(start()));",
+        "leave-retention-unfinished-after-a-power-cut",
+        "src/storage/log_recovery.cpp",
+        "TRY(finish_retention());",
         "",
     ),
     Mutation(

@@ -29,7 +29,7 @@ TEST(RetentionAndCommits, ManyExpiredSegmentsGoOverManyTurns) {
   EXPECT_TRUE(s.eventually([&] { return s.times(Mark::segment_expired) > 90; }, 1s));
 }
 
-TEST(RetentionAndCommits, ASegmentWhoseExpiryACrashInterruptedIsRepairedIfItWasReprieved) {
+TEST(RetentionAndCommits, ASegmentThatWasMarkedButStaysIsRepairedIfItIsLost) {
   Scenario s{{.node = short_retention.node, .topic = {{"internal.segment.bytes", "200"}}}};
   const Values records = numbered(5, 100);
   s.write(records);
@@ -38,7 +38,11 @@ TEST(RetentionAndCommits, ASegmentWhoseExpiryACrashInterruptedIsRepairedIfItWasR
   const auto file = [&](int offset, std::string_view suffix) {
     return fmt::format("{}/{:020}.{}", s.directory_of(b3), offset, suffix);
   };
-  // The marker moves before the segment goes.
+  // The marker moves before the segment goes, and a power cut may undo the checkpoint's name.
+  for (int offset = 1; offset <= 5; ++offset) {
+    if (files.inspect(file(offset, "checkpoint")) != nullptr)
+      files.erase(file(offset, "checkpoint"));
+  }
   files.erase(file(0, "start"));
   files.write_file(file(1, "start"), "");
   s.start({b3});

@@ -55,9 +55,10 @@ struct LogOnDisk {
   }
   // Returns whether more could go after a checkpoint.
   bool apply_retention(Timestamp at, bool without_checkpoint = false) {
-    for (;; sync_directory()) {
+    for (;;) {
+      if (log->needs_name_sync()) sync_directory();
       const Log::Expiry expiry = must(log->apply_retention(at, without_checkpoint));
-      if (!log->needs_name_sync()) return expiry.needs_checkpoint;
+      if (!log->is_expiring()) return expiry.needs_checkpoint;
     }
   }
 

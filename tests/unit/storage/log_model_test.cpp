@@ -71,6 +71,12 @@ class LogModel : LogOnDisk {
     }
     ASSERT_LE(log->start(), committed_);
     highest_start_ = std::max(highest_start_, log->start());
+    if (log->is_expiring()) marked_below_ = committed_;
+  }
+  // Recovery removes what retention had marked.
+  void check_start_is_at_most(Offset start, bool was_expiring) {
+    ASSERT_LE(log->start(), was_expiring ? marked_below_ : start);
+    highest_start_ = std::max(highest_start_, log->start());
   }
   void truncate() {
     // Only an unclean election cuts what is committed.
@@ -90,16 +96,20 @@ class LogModel : LogOnDisk {
   }
   void kill() {
     const Offset start = log->start();
+    const bool was_expiring = log->is_expiring();
     reopen();
-    ASSERT_EQ(log->start(), start);
+    ASSERT_GE(log->start(), start);
+    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(start, was_expiring));
     ASSERT_THAT(log->take_repairs(), testing::IsEmpty());
     log->note_committed(committed_);
   }
   void lose_power() {
     const Offset start = log->start();
     const Offset flushed_end = log->progress().flushed_end;
+    const bool was_expiring = log->is_expiring();
     cut_power();
-    ASSERT_LE(log->start(), start);
+    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(start, was_expiring));
+    ASSERT_FALSE(log->is_damaged());
     ASSERT_GE(log->end(), flushed_end) << "flushed records were lost";
     ASSERT_TRUE(read_from(log->start()) == history_.bytes(log->start(), log->end()))
         << "what is left is not a prefix of the log";
@@ -167,11 +177,13 @@ class LogModel : LogOnDisk {
   LogHistory history_;  // Expired batches stay, since a power cut may bring them back.
   Offset committed_{};
   Offset highest_start_{};
+  Offset marked_below_{};
 };
 
 TEST(Log, BehavesLikeAVectorOfBatchesThroughKillsAndPowerCuts) {
   const MarkWatch watches[] = {MarkWatch{Mark::cold_read}, MarkWatch{Mark::segment_expired},
                                MarkWatch{Mark::torn_log_tail_cut},
+                               MarkWatch{Mark::retention_finished_by_recovery},
                                MarkWatch{Mark::producer_state_replayed_on_truncation}};
   static std::uint64_t seed = 0;  // So that --gtest_repeat goes on to new ones.
   for (const std::uint64_t end = seed + 250; seed < end; ++seed) {

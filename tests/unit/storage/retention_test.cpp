@@ -18,6 +18,11 @@ struct SixSegments : LogOnDisk {
     checkpoint();
     log->note_committed(log->end());
   }
+  void mark_all_but_the_last() {
+    log->note_committed(log->end());
+    settings->retention_bytes = segment_size;
+    must(log->apply_retention(now));
+  }
 
   std::size_t segment_size;
 };
@@ -37,9 +42,9 @@ TEST_F(Retention, NeverOvertakesTheHighWatermark) {
   EXPECT_LE(start_after_retention(), 2_at);
 }
 
-TEST_F(Retention, RemovesOneSegmentForEachSyncOfNamesThatBeganAfterItWasPrepared) {
+TEST_F(Retention, RemovesAllThatItHasMarkedAfterOneSyncOfNamesThatBeganSince) {
   checkpoint_and_commit();
-  settings->retention_bytes = 0;
+  settings->retention_bytes = segment_size;
   const std::uint64_t too_early = log->names_version();
   must(log->apply_retention(now));
   log->note_names_synced(too_early);
@@ -47,23 +52,53 @@ TEST_F(Retention, RemovesOneSegmentForEachSyncOfNamesThatBeganAfterItWasPrepared
   EXPECT_EQ(log->start(), 0_at);
 
   sync_directory();
+  for (int turn = 0; turn < 5; ++turn) must(log->apply_retention(now));
+  EXPECT_EQ(log->start(), 5_at);
+  EXPECT_FALSE(log->needs_retention(now));
+}
+
+TEST_F(Retention, WithoutAMarkerEachSegmentTakesASyncOfItsOwn) {
+  checkpoint();
+  disk.erase(location.file(0_at, start_marker_suffix));
+  reopen();
+  mark_all_but_the_last();
+  sync_directory();
+  must(log->apply_retention(now));
   must(log->apply_retention(now));
   EXPECT_EQ(log->start(), 1_at);
 }
 
-TEST_F(Retention, TheLossOfASegmentThatWasReprievedIsDamage) {
-  checkpoint_and_commit();
-  settings->retention_bytes = 0;
-  must(log->apply_retention(now));
-  settings->retention_bytes.reset();
-  EXPECT_TRUE(log->needs_retention(now));
-  EXPECT_EQ(start_after_retention(), 0_at);
-  EXPECT_FALSE(log->needs_retention(now));
+TEST_F(Retention, RecoveryRemovesWhatWasMarked) {
+  checkpoint();
+  mark_all_but_the_last();
+  reopen();
+  EXPECT_EQ(log->start(), 5_at);
+  EXPECT_THAT(log->take_repairs(), testing::IsEmpty());
+}
 
+TEST_F(Retention, RecoveryKeepsWhatWasMarkedIfItsCheckpointIsGoneAndTakesItsLossForDamage) {
+  checkpoint();
+  mark_all_but_the_last();
+  disk.erase(location.file(6_at, checkpoint_suffix));
+  reopen();
+  EXPECT_EQ(log->start(), 0_at);
+
+  checkpoint();
   disk.erase(location.file(0_at, segment_suffix));
   reopen();
   EXPECT_EQ(log->start(), 0_at);
   EXPECT_TRUE(log->is_damaged());
+}
+
+TEST_F(Retention, RecordsThatReplaceMarkedOnesStay) {
+  checkpoint();
+  mark_all_but_the_last();
+  must(log->truncate(2_at, now));
+  epoch = successor(epoch);
+  append(4);
+  checkpoint();
+  reopen();
+  EXPECT_EQ(log->start(), 0_at);
 }
 
 TEST_F(Retention, WaitsForACheckpointThatCoversWhatItDeletes) {
@@ -87,14 +122,21 @@ TEST_F(Retention, ALogThatHasExpiredEntirelyRemembersItsEndEpochAndProducers) {
   EXPECT_EQ(timeless_entries(log->producers()), producers);
 }
 
-TEST_F(Retention, APowerCutThatUndoesSomeDeletionsLosesNothingNewer) {
-  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+TEST_F(Retention, APowerCutThatUndoesSomeDeletionsLeavesNoGap) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
     SixSegments s{seed};
     s.checkpoint_and_commit();
     s.settings->retention_bytes = s.segment_size;
     ASSERT_EQ(s.start_after_retention(), 5_at);
-    s.cut_power();
-    ASSERT_EQ(s.log->end(), 6_at) << "seed " << seed;
+    s.log.reset();
+    s.disk.cut_power(sim::Loss::seeded);
+    // Without it, a gap would end the log.
+    if (seed % 2 == 1) flip_byte(s.disk, s.location.file(6_at, checkpoint_suffix), 20);
+    s.reopen();
+    ASSERT_EQ(s.log->start(), 5_at);
+    ASSERT_EQ(s.log->end(), 6_at);
+    ASSERT_FALSE(s.log->is_damaged());
   }
 }
 
