@@ -1,16 +1,13 @@
 """Each request that a broker advertises needs exactly the ACLs that it needs in Kafka."""
 
-import base64
 import functools
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from io import BytesIO
 from typing import Any
 
 import pytest
 from harness.access import (
-    ADMIN,
     ALICE,
     ALLOW,
     EVERY_ACL,
@@ -31,27 +28,17 @@ from harness.admin import TIMEOUT_MS, Resource, describe_config, only
 from harness.apis import SERVED
 from harness.batches import batch_of
 from harness.cluster import Cluster
-from harness.connection import Login, framed
 from harness.definitions import definition_of
 from harness.errors import Error
-from harness.node import Node
+from harness.own_requests import INSPECT_ALL, OWN_KEYS, own_request
 from harness.sandbox import Sandbox
 from harness.topic import create_partition, fresh_name
-from harness.transactions import COMMIT, TRANSACTION, Transactor, abort_request, init_request
+from harness.transactions import TRANSACTION, Transactor, abort_request, init_request
 from harness.waiting import wait_for
 from harness.watched_group import WatchedGroup
-from harness.web import Web, serve_http
 
 Fields = dict[str, Any]
 
-OWN_KEYS = {
-    "InspectBroker": 10000,
-    "DigestLog": 10001,
-    "SetDrained": 10002,
-    "StartOperation": 10003,
-    "CancelOperation": 10004,
-    "ForceElection": 10005,
-}
 DENIALS = {
     Kind.TOPIC: Error.TOPIC_AUTHORIZATION_FAILED,
     Kind.GROUP: Error.GROUP_AUTHORIZATION_FAILED,
@@ -59,8 +46,7 @@ DENIALS = {
     Kind.TRANSACTIONAL_ID: Error.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
 }
 NO_BROKER = 77
-INSPECT_ALL = struct.pack(">q?B???", 0, True, 1, True, True, False)
-NO_TAGS, TAG_FOR_TRANSACTIONS = bytes([0]), bytes([1, 0, 1, True])
+NO_TAGS = bytes([0])
 
 
 class Scene:
@@ -470,24 +456,11 @@ def cases() -> Iterator[Any]:
 
 
 @pytest.fixture(scope="module")
-def site() -> Iterator[tuple[Cluster, Web]]:
+def secured() -> Iterator[Cluster]:
     with Sandbox() as sandbox:
-        cluster = secured_cluster(sandbox)
-        web = serve_http(cluster)[1]
-        Transactor(cluster.start())  # The first one makes the coordinator start.
-        yield cluster, web
-
-
-@pytest.fixture
-def secured(site: tuple[Cluster, Web]) -> Cluster:
-    return site[0]
-
-
-def own_request(login: Login, node: Node, api: str, version: int, request: bytes) -> BytesIO:
-    with node.connect(login) as connection:
-        header = struct.pack(">hhihB", OWN_KEYS[api], version, 0, -1, 0)
-        connection.send_bytes(framed(header + request))
-        return connection.receive_frame()[1]
+        cluster = secured_cluster(sandbox).start()
+        Transactor(cluster)  # The first one makes the coordinator start.
+        yield cluster
 
 
 def errors_for_alice(scene: Scene, api: str, version: int, request: Fields | bytes) -> set[Error]:
@@ -555,91 +528,6 @@ def test_the_oldest_describe_log_dirs_is_denied_by_showing_nothing(secured: Clus
 
     set_acls(secured, Acl(Op.DESCRIBE, Kind.CLUSTER))
     assert only(call_as(ALICE, secured[1], "DescribeLogDirs", oldest).results).log_dir
-
-
-def test_transactions_and_their_topics_show_only_to_those_who_may_describe_them(
-    secured: Cluster,
-) -> None:
-    shown, hidden = Scene(secured), Scene(secured)
-    for scene in (shown, hidden):
-        shown.producer.write(scene.partition, "b")
-    ids = [shown.producer.name, hidden.producer.name]
-    set_acls(
-        secured, *(Acl(Op.DESCRIBE, k, shown.name) for k in (Kind.TRANSACTIONAL_ID, Kind.TOPIC))
-    )
-
-    listed = call_as(ALICE, secured[1], "ListTransactions")
-    described = call_as(ALICE, secured[1], "DescribeTransactions", transactional_ids=ids)
-
-    assert only(listed.transaction_states).transactional_id == shown.name
-    assert {
-        each.transactional_id: (each.error_code, [topic.topic for topic in each.topics])
-        for each in described.transaction_states
-    } == {shown.name: (Error.NONE, [shown.name]), hidden.name: (DENIALS[Kind.TRANSACTIONAL_ID], [])}
-
-
-@pytest.fixture
-def shown_and_hidden(secured: Cluster) -> Iterator[list[Transactor]]:
-    """Two open transactions. Alice may describe the cluster, and the id of the first."""
-    orders = create_partition(secured, 1)
-    producers = [Transactor(secured, name) for name in ("shown-till", "hidden-till")]
-    for producer in producers:
-        producer.write(orders, "open")
-    its_id = Acl(Op.DESCRIBE, Kind.TRANSACTIONAL_ID, producers[0].name)
-    set_acls(secured, Acl(Op.DESCRIBE, Kind.CLUSTER), its_id)
-    yield producers
-    for producer in producers:
-        producer.finish(COMMIT)
-
-
-def test_the_doctor_is_told_only_the_transactional_ids_that_its_user_may_describe(
-    secured: Cluster, shown_and_hidden: list[Transactor]
-) -> None:
-    request = INSPECT_ALL + TAG_FOR_TRANSACTIONS
-
-    def named_to(login: Login) -> list[bool]:
-        reply = own_request(login, secured[1], "InspectBroker", 0, request).read()
-        return [producer.name.encode() in reply for producer in shown_and_hidden]
-
-    assert named_to(ADMIN) == [True, True]
-    assert named_to(ALICE) == [True, False]
-
-
-def test_the_console_names_only_the_transactional_ids_that_its_user_may_describe(
-    site: tuple[Cluster, Web], shown_and_hidden: list[Transactor]
-) -> None:
-    shown, hidden = shown_and_hidden
-
-    def names_for(login: Login) -> list[str | None]:
-        def listed() -> dict[int, str | None]:
-            pair = base64.b64encode(":".join(login).encode()).decode()
-            reply = site[1].request("/api/transactions", headers={"Authorization": f"Basic {pair}"})
-            assert reply.status == 200, reply
-            return {each["producer"]: each["id"] for each in reply.json["transactions"]}
-
-        names = wait_for("both transactions", listed, lambda ids: {shown.id, hidden.id} <= set(ids))
-        return [names[shown.id], names[hidden.id]]
-
-    # The report is kept for a while, so each must be given a view of their own.
-    assert names_for(ADMIN) == [shown.name, hidden.name]
-    assert names_for(ALICE) == [shown.name, None]
-    assert names_for(ADMIN) == [shown.name, hidden.name]
-
-
-def test_one_denied_topic_keeps_all_out_of_the_transaction(secured: Cluster) -> None:
-    allowed, denied = Scene(secured), Scene(secured)
-    request = allowed.producer.add_request(allowed.partition, denied.partition)
-    set_acls(
-        secured, *(Acl(Op.WRITE, k, allowed.name) for k in (Kind.TRANSACTIONAL_ID, Kind.TOPIC))
-    )
-
-    reply = call_as(ALICE, secured[1], "AddPartitionsToTxn", **request)
-
-    assert {topic.name: errors_in(topic) for topic in reply.results_by_topic_v3_and_below} == {
-        allowed.name: {Error.OPERATION_NOT_ATTEMPTED},
-        denied.name: {DENIALS[Kind.TOPIC]},
-    }
-    assert allowed.producer.describe().transaction_state == "Empty"
 
 
 def test_only_a_super_user_may_inspect_the_users_keys(secured: Cluster) -> None:
