@@ -1,5 +1,6 @@
 #include "sim/run/transaction_workload.h"
 
+#include "inspection/replica_status.h"
 #include "protocol/internal_topics.h"
 #include "protocol/write_txn_markers.h"
 #include "sim/run/choose.h"
@@ -151,10 +152,10 @@ void TransactionWorkload::on_inspected(NodeId broker, const InspectBrokerRespons
   for (const ReplicaStatus& replica : response.replicas) {
     const Topic* topic = metadata.find_topic(replica.partition.topic);
     if (topic == nullptr || (replica.open_transaction_count == 0 && !replica.stable_end)) continue;
-    verdict = failure(
-        "the stable offset of {} on broker {} is stuck at {}, with {} open transactions",
-        metadata.name_of(replica.partition), broker,
-        replica.stable_end.value_or(replica.high_watermark), replica.open_transaction_count);
+    verdict =
+        failure("the stable offset of {} on broker {} is stuck at {}, with {} open transactions",
+                metadata.name_of(replica.partition), broker, stable_end_of(replica),
+                replica.open_transaction_count);
     // Only lost data can make a transaction hang, and then an operator has to end it.
     if (!excuses_losses(stage_.plan.hazard)) continue;
     // Only its leader lists it, and that may be a broker which had none when it was asked.

@@ -23,8 +23,8 @@ struct Diagnosis {
 };
 
 // `servers` goes into the remedies. Without a topic it examines all, and the cluster too.
-Diagnosis diagnose(const ClusterStatus& status, std::string_view servers,
-                   const Topic* only = nullptr, const IdFilter& may_name = {});
+Diagnosis diagnose(const ClusterStatus& status, std::string_view servers, const Topic* only,
+                   const IdFilter& may_name);
 Json diagnosis_report(const Diagnosis& diagnosis);
 
 }  // namespace paceline

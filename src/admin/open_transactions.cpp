@@ -50,7 +50,7 @@ Json part_report(const ClusterStatus& status, const TransactionView::Part& part)
 }  // namespace
 
 std::optional<std::string> TransactionView::id(const IdFilter& may_name) const {
-  if (coordinated == nullptr || coordinated->id.empty() || (may_name && !may_name(coordinated->id)))
+  if (coordinated == nullptr || coordinated->id.empty() || !may_name(coordinated->id))
     return std::nullopt;
   return coordinated->id;
 }

@@ -4,6 +4,7 @@
 #include "admin/history_report.h"
 #include "admin/topic_report.h"
 #include "base/ranges.h"
+#include "inspection/replica_status.h"
 #include "metadata/replica_condition.h"
 
 namespace paceline {
@@ -69,8 +70,7 @@ Json partition_report(const ClusterStatus& status, const PartitionRecord& record
       {"min_isr", record.min_isr},
       {"unclean_election", allows_unclean_election(image, topic)},
       {"high_watermark", field_of(leader, &ReplicaStatus::high_watermark)},
-      {"stable_offset",
-       leader != nullptr ? Json(leader->stable_end.value_or(leader->high_watermark)) : Json()},
+      {"stable_offset", leader != nullptr ? Json(stable_end_of(*leader)) : Json()},
       {"open_transactions", field_of(leader, &ReplicaStatus::open_transaction_count)},
       {"replicas", std::move(replicas)},
       {"events", history_report(image, events_of(image, &topic, record.id.index), {})["events"]}};

@@ -29,6 +29,7 @@ void handle(ApiContext& context, const ListTransactionsRequest& request, const E
             return exchange.reply(ListTransactionsResponse{.error = part.error});
           std::ranges::move(part.transactions, std::back_inserter(response.transactions));
         }
+        if (!filter->has_pattern()) return exchange.reply(response);
         context.loop().compute(
             [filter, response = std::move(response)]() mutable {
               return filter->narrow_by_pattern(std::move(response));

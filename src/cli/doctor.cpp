@@ -38,7 +38,8 @@ Result<int> run_command(EpollLoop& loop, const DoctorOptions& options) {
   const ClusterStatus status = TRY(session->current_survey(
       {.question = {.all_replicas = true, .transactions = true}, .quorum = true}));
   const Topic* topic = options.topic ? TRY(existing_topic(status.image, *options.topic)) : nullptr;
-  const Diagnosis diagnosis = diagnose(status, options.bootstrap.servers, topic);
+  // The brokers have left out the ids that this user may not see.
+  const Diagnosis diagnosis = diagnose(status, options.bootstrap.servers, topic, every_id);
 
   std::string text = tolerance_table(diagnosis.topics);
   for (const Finding& finding : diagnosis.findings) {

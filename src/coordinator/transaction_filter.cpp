@@ -27,7 +27,6 @@ bool TransactionFilter::admits(const Transaction& transaction) const {
 
 ListTransactionsResponse TransactionFilter::narrow_by_pattern(
     ListTransactionsResponse response) const {
-  if (pattern_.empty()) return response;
   std::size_t bytes = 0;
   for (const auto& listed : response.transactions) bytes += listed.id.size();
   const NamePattern pattern(pattern_);

@@ -13,6 +13,7 @@ class TransactionFilter {
   TransactionFilter(const ListTransactionsRequest& request, Timestamp now);
 
   bool admits(const Transaction& transaction) const;
+  bool has_pattern() const { return !pattern_.empty(); }
   // Takes out those whose ids do not match. It is too slow for a shard.
   ListTransactionsResponse narrow_by_pattern(ListTransactionsResponse response) const;
   const std::vector<std::string>& unknown_states() const { return unknown_states_; }

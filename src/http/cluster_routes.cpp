@@ -89,11 +89,12 @@ void ClusterRoutes::add_overviews(Router& router, bool has_lab) {
       return report;
     });
   });
-  router.get("/api/doctor", [this](const Query& query, Respond& respond) {
-    return report_on_everything(respond, [may_name = query.may_name](const ClusterStatus& status) {
-      return diagnosis_report(diagnose(status, servers_of(status), nullptr, may_name));
-    });
-  });
+  router.get_filtered(
+      "/api/doctor", [this](const Query& /*query*/, const IdFilter& may_name, Respond& respond) {
+        return report_on_everything(respond, [may_name](const ClusterStatus& status) {
+          return diagnosis_report(diagnose(status, servers_of(status), nullptr, may_name));
+        });
+      });
 }
 
 void ClusterRoutes::add_lists(Router& router) {
@@ -132,13 +133,14 @@ void ClusterRoutes::add_lists(Router& router) {
           return groups_report(status, search, page);
         });
   });
-  router.get("/api/transactions", [this](const Query& query, Respond& respond) -> Result<> {
-    const Page page = TRY(query.page());
-    return report_on_everything(respond,
-                                [page, may_name = query.may_name](const ClusterStatus& status) {
-                                  return transactions_report(status, page, may_name);
-                                });
-  });
+  router.get_filtered(
+      "/api/transactions",
+      [this](const Query& query, const IdFilter& may_name, Respond& respond) -> Result<> {
+        const Page page = TRY(query.page());
+        return report_on_everything(respond, [page, may_name](const ClusterStatus& status) {
+          return transactions_report(status, page, may_name);
+        });
+      });
   router.get("/api/group", [this](const Query& query, Respond& respond) -> Result<> {
     const Page page = TRY(query.page());
     const std::string id = TRY(query.required("id"));

@@ -6,6 +6,7 @@
 #include "base/ranges.h"
 #include "http/metric_page.h"
 #include "inspection/own_requests.h"
+#include "inspection/replica_status.h"
 #include "metadata/operation.h"
 #include "protocol/served_requests.h"
 
@@ -164,7 +165,7 @@ void add_partition_metrics(MetricPage& page, const Image& image, const ReplicaSt
   page.gauge("partition_high_watermark", "The offset below which records are committed.",
              raw(replica.high_watermark), labels);
   page.gauge("partition_stable_offset", "The offset below which no transaction is open.",
-             raw(replica.stable_end.value_or(replica.high_watermark)), labels);
+             raw(stable_end_of(replica)), labels);
   labels.emplace_back("follower", "");
   for (const auto& follower : replica.followers) {
     labels.back().second = std::to_string(raw(follower.id));

@@ -4,13 +4,12 @@
 #include <optional>
 #include <string>
 
-#include "admin/id_filter.h"
 #include "admin/page.h"
 #include "base/result.h"
 
 namespace paceline {
 
-// The parameters after the "?" of a request's target, and what its caller may be told.
+// The parameters after the "?" of a request's target.
 class Query {
  public:
   static Result<Query> parse(std::string_view target);
@@ -20,8 +19,6 @@ class Query {
   Result<std::optional<std::int64_t>> number(const std::string& name, std::int64_t highest) const;
   Result<bool> flag(const std::string& name, bool fallback) const;
   Result<Page> page() const;
-
-  IdFilter may_name;
 
  private:
   std::map<std::string, std::string> values_;

@@ -96,7 +96,7 @@ struct SurveyedWithTransaction : Surveyed {
 
   std::optional<Finding> finding_at(Timestamp now) {
     status.answers[b1].time = status.answers[b2].time = now;
-    for (const Finding& finding : diagnose(status, "host:9092").findings) {
+    for (const Finding& finding : diagnose(status, "host:9092", nullptr, every_id).findings) {
       if (finding.check.ends_with("_transaction")) return finding;
     }
     return std::nullopt;
