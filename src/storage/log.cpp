@@ -153,9 +153,10 @@ Result<> Log::roll() {
   TRY(has_torn_tail_ ? active().trim_file() : active().release_reserved());
   active().save_index();
   TRY(anchor_first_segment());
+  const Offset kept = expiring_end_.value_or(start());
   if (!contents_.start_marker &&
-      disk().open(location_.file(start(), start_marker_suffix), OpenMode::or_create))
-    contents_.start_marker = start();
+      disk().open(location_.file(kept, start_marker_suffix), OpenMode::or_create))
+    contents_.start_marker = kept;
   const std::uint32_t last_size = active().size();
   contents_.segments.push_back(TRY(create_segment(files_, location_, active().end())));
   active().likely_size = last_size;

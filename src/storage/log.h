@@ -111,7 +111,8 @@ class Log {
   // synced.
   Result<Expiry> apply_retention(Timestamp now, bool without_checkpoint = false);
   bool needs_retention(Timestamp now) const { return is_expiring() || expired_segments(now) > 0; }
-  // Segments have been marked. They go even if the settings change, or the process dies.
+  // Segments have been marked. Only a cut or a compaction calls that off, and no change of
+  // settings.
   bool is_expiring() const { return expiring_end_.has_value(); }
   // Syncing the log's directory can take seconds on a busy disk, so the caller does it in the pool.
   // It passes on the version that the names had when it began.

@@ -64,6 +64,8 @@ class Recovery {
         !aligned && !is_out_of_space(aligned.error())) {
       return std::unexpected(aligned.error());
     }
+    // Retention's last removals must not be undone once no checkpoint stands for them.
+    if (!discarded_.empty() && start > Offset{0}) TRY(sync_names(disk_, location_.directory()));
     for (const std::string& path : discarded_) TRY(disk_.remove(path));
     // Or a power cut could bring back a file that no longer fits what is written from now on.
     if (!discarded_.empty() || !log_.repairs.empty()) TRY(sync_names(disk_, location_.directory()));

@@ -49,9 +49,10 @@ Result<Log::Expiry> Log::apply_retention(Timestamp now, bool without_checkpoint)
 // where either is lacking, each segment gets a sync of its own.
 Result<> Log::mark_for_removal(std::size_t count) {
   const auto& segments = contents_.segments;
-  // The next segment's name is all that will remember the offset.
-  if (count == segments.size()) TRY(roll());
-  TRY(move_start_marker(segments[count]->base()));
+  // The next segment's name is all that will remember the offset. It is made last, since a full
+  // disk may refuse it until the others have gone.
+  if (segments.size() == 1) TRY(roll());
+  TRY(move_start_marker(segments[std::min(count, segments.size() - 1)]->base()));
   expiring_end_ = contents_.start_marker.value_or(segments.front()->end());
   ++names_version_;
   return {};

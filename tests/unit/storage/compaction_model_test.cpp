@@ -79,6 +79,21 @@ struct KeyedLogOnDisk : LogOnDisk {
   std::map<std::string, std::string> model;
 };
 
+TEST(CompactionModel, ASwapCallsOffTheRemovalOfMarkedSegments) {
+  KeyedLogOnDisk keyed{1};
+  for (int round = 0; round < 8; ++round) keyed.write_some();
+  keyed.log->note_committed(keyed.log->end());
+  keyed.settings->retention_bytes = keyed.log->size() / 2;
+  must(keyed.log->apply_retention(keyed.now));
+  ASSERT_TRUE(keyed.log->is_expiring());
+
+  must(keyed.compact());
+
+  EXPECT_FALSE(keyed.log->is_expiring());
+  keyed.reopen();
+  EXPECT_EQ(keyed.log->start(), 0_at);
+}
+
 TEST(CompactionModel, APowerCutAtAnyStepLeavesEveryKeyAsItWas) {
   const MarkWatch swap_finished{Mark::swap_finished_by_recovery};
   const MarkWatch checkpoint_corrected{Mark::stale_checkpoint_corrected};

@@ -71,11 +71,17 @@ class LogModel : LogOnDisk {
     }
     ASSERT_LE(log->start(), committed_);
     highest_start_ = std::max(highest_start_, log->start());
-    if (log->is_expiring()) marked_below_ = committed_;
   }
-  // Recovery removes what retention had marked.
-  void check_start_is_at_most(Offset start, bool was_expiring) {
-    ASSERT_LE(log->start(), was_expiring ? marked_below_ : start);
+  // Recovery removes what retention had marked, and no more.
+  Offset marked_start() {
+    for (const DirectoryEntry& entry : must(disk.list(location.directory()))) {
+      const auto marker = offset_in_name(entry.name, start_marker_suffix);
+      if (marker && log->is_expiring()) return *marker;
+    }
+    return log->start();
+  }
+  void check_start_is_at_most(Offset limit) {
+    ASSERT_LE(log->start(), limit);
     highest_start_ = std::max(highest_start_, log->start());
   }
   void truncate() {
@@ -96,19 +102,18 @@ class LogModel : LogOnDisk {
   }
   void kill() {
     const Offset start = log->start();
-    const bool was_expiring = log->is_expiring();
+    const Offset marked = marked_start();
     reopen();
     ASSERT_GE(log->start(), start);
-    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(start, was_expiring));
+    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(marked));
     ASSERT_THAT(log->take_repairs(), testing::IsEmpty());
     log->note_committed(committed_);
   }
   void lose_power() {
-    const Offset start = log->start();
     const Offset flushed_end = log->progress().flushed_end;
-    const bool was_expiring = log->is_expiring();
+    const Offset marked = marked_start();
     cut_power();
-    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(start, was_expiring));
+    ASSERT_NO_FATAL_FAILURE(check_start_is_at_most(marked));
     ASSERT_FALSE(log->is_damaged());
     ASSERT_GE(log->end(), flushed_end) << "flushed records were lost";
     ASSERT_TRUE(read_from(log->start()) == history_.bytes(log->start(), log->end()))
@@ -177,7 +182,6 @@ class LogModel : LogOnDisk {
   LogHistory history_;  // Expired batches stay, since a power cut may bring them back.
   Offset committed_{};
   Offset highest_start_{};
-  Offset marked_below_{};
 };
 
 TEST(Log, BehavesLikeAVectorOfBatchesThroughKillsAndPowerCuts) {

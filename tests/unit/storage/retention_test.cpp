@@ -68,6 +68,28 @@ TEST_F(Retention, WithoutAMarkerEachSegmentTakesASyncOfItsOwn) {
   EXPECT_EQ(log->start(), 1_at);
 }
 
+TEST_F(Retention, AMarkerThatIsMadeDuringARemovalLiesPastIt) {
+  checkpoint();
+  disk.erase(location.file(0_at, start_marker_suffix));
+  reopen();
+  mark_all_but_the_last();
+  append(1);
+  settings->retention_bytes.reset();
+  ASSERT_EQ(start_after_retention(), 1_at);
+  reopen();
+  EXPECT_EQ(log->start(), 1_at);
+  EXPECT_FALSE(log->is_damaged());
+}
+
+TEST_F(Retention, MakesRoomBeforeItNeedsANewFile) {
+  checkpoint_and_commit();
+  settings->retention_bytes = 0;
+  must(log->apply_retention(now));
+  EXPECT_TRUE(log->is_expiring());
+  EXPECT_FALSE(disk.exists(location.file(6_at, segment_suffix)));
+  EXPECT_EQ(start_after_retention(), 6_at);
+}
+
 TEST_F(Retention, RecoveryRemovesWhatWasMarked) {
   checkpoint();
   mark_all_but_the_last();
@@ -138,6 +160,46 @@ TEST_F(Retention, APowerCutThatUndoesSomeDeletionsLeavesNoGap) {
     ASSERT_EQ(s.log->end(), 6_at);
     ASSERT_FALSE(s.log->is_damaged());
   }
+}
+
+// Retention has left its last changes unsynced, and the power fails at some step of `next`.
+template <typename Prepare, typename Next>
+void expect_no_gap_after_a_power_cut(Prepare prepare, Next next) {
+  for (std::uint64_t seed = 0; seed < 600; ++seed) {
+    SCOPED_TRACE(seed);
+    SixSegments s{seed};
+    s.checkpoint_and_commit();
+    s.settings->retention_bytes = 2 * s.segment_size;
+    const std::string kept = must(SixSegments::content_of(must(s.read({4_at, 5_at, mib})).records));
+    prepare(s);
+    s.disk.set_crash_point(seed % 12, [] {});
+    next(s);
+    s.log.reset();
+    s.disk.rewind();
+    s.cut_power();
+    ASSERT_FALSE(s.log->is_damaged());
+    ASSERT_LE(s.log->start(), 4_at);
+    ASSERT_THAT(s.read_from(s.log->start()), testing::HasSubstr(kept));
+  }
+}
+
+TEST(RetentionAndPowerCuts, WhileRecoveryRemovesWhatWasMarked) {
+  expect_no_gap_after_a_power_cut([](SixSegments& s) { must(s.log->apply_retention(s.now)); },
+                                  [](SixSegments& s) { s.reopen(); });
+}
+
+TEST(RetentionAndPowerCuts, WhileRecoveryDiscardsTheOnlyCheckpoint) {
+  expect_no_gap_after_a_power_cut(
+      [](SixSegments& s) {
+        s.apply_retention(s.now);
+        flip_byte(s.disk, s.location.file(6_at, checkpoint_suffix), 20);
+      },
+      [](SixSegments& s) { s.reopen(); });
+}
+
+TEST(RetentionAndPowerCuts, WhileACutRemovesTheOnlyCheckpoint) {
+  expect_no_gap_after_a_power_cut([](SixSegments& s) { s.apply_retention(s.now); },
+                                  [](SixSegments& s) { must(s.log->truncate(5_at, s.now)); });
 }
 
 }  // namespace
