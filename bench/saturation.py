@@ -19,7 +19,7 @@ from .session import Session
 _SECONDS = 600
 _RECORDS_PER_BURST = 300_000
 
-# These keep the logs within about 25 GB.
+# Ten minutes of writes would fill the disk, so retention takes all but the latest.
 _BOUNDED = "segment.bytes=67108864,retention.bytes=67108864"
 _RETENTION_CHECKS = {"log.retention.check.interval.ms": 30_000}
 
