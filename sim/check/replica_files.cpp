@@ -8,6 +8,20 @@ namespace {
 
 constexpr std::size_t first_checksummed_byte = 21;
 
+struct Swap {
+  Offset base{};
+  Offset end{};
+};
+
+// Such as "00000000000000000017.swap-42".
+std::optional<Swap> swap_named(std::string_view name) {
+  constexpr std::string_view infix = ".swap-";
+  const std::size_t at = name.find(infix);
+  if (at == std::string_view::npos) return std::nullopt;
+  return Swap{Offset{parse_integer(name.substr(0, at)).value()},
+              Offset{parse_integer(name.substr(at + infix.size())).value()}};
+}
+
 }  // namespace
 
 std::optional<Offset> offset_named(std::string_view name, std::string_view suffix) {
@@ -18,9 +32,14 @@ std::optional<Offset> offset_named(std::string_view name, std::string_view suffi
 
 std::vector<SegmentFile> segments_in(const Inode& directory, Layer layer) {
   std::vector<SegmentFile> segments;
+  Offset swapped_end{};
   for (const auto& [name, inode] : directory.entries_in(layer)) {
-    if (const auto base = offset_named(name, ".log")) {
+    if (const auto base = offset_named(name, ".log"); base >= swapped_end) {
       segments.push_back({*base, name, &inode->contents});
+    } else if (const auto swap = swap_named(name)) {
+      std::erase_if(segments, [&](const SegmentFile& old) { return old.base == swap->base; });
+      segments.push_back({swap->base, name, &inode->contents});
+      swapped_end = swap->end;
     }
   }
   return segments;

@@ -20,7 +20,7 @@ struct SegmentFile {
 // The offset in a name such as "00000000000000000017.log".
 std::optional<Offset> offset_named(std::string_view name, std::string_view suffix);
 
-// Oldest first.
+// Oldest first. The file of a swap stands for the segments that it replaces.
 std::vector<SegmentFile> segments_in(const Inode& directory, Layer layer = Layer::cache);
 
 // Whether the start marker has passed the first segment.

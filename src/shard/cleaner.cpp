@@ -36,6 +36,24 @@ bool has_room_for_a_step(Replica& replica) {
       std::min<std::uint64_t>(bytes_per_compaction_step, replica.log().size()));
 }
 
+bool can_be_compacted(Replica& replica) {
+  const Log& log = replica.log();
+  return !log.is_damaged() && log.settings().compaction && !replica.directory().has_failed;
+}
+
+// Retention and followers may have moved since the plan was made.
+bool can_take(const Replica& replica, const CompactedSegment& compacted) {
+  const Log& log = replica.log();
+  return compacted.summary.base >= log.start() &&
+         compacted.purged_end <= std::max(log.compaction().purged_end, purge_limit_of(replica));
+}
+
+Result<Log::UnlinkedFiles> take_step_of_swap(Log& log, const CompactedSegment& compacted) {
+  if (log.is_swapping()) return log.continue_swap();
+  TRY(log.swap_in(compacted));
+  return Log::UnlinkedFiles{};
+}
+
 }  // namespace
 
 struct Cleaner::Job {
@@ -87,64 +105,32 @@ void Cleaner::begin_pass() {
   next_round_.arm(rest_between_rounds(context_));
 }
 
+void Cleaner::run(Step step, std::shared_ptr<Job> job) {
+  switch (step) {
+    case Step::advance:
+      return advance(std::move(job));
+    case Step::sync_directory:
+      return sync_directory(std::move(job));
+    case Step::end:
+      return end_pass(std::move(job));
+  }
+}
+
 void Cleaner::advance(std::shared_ptr<Job> job) {
   context_.loop.offload(
       [job, &disk = context_.disk] {
         job->result = job->pass.advance(disk, bytes_per_compaction_step);
       },
-      lifetime_.guard([this, job]() mutable {
-        take_result(*job) ? advance(std::move(job)) : end_pass(std::move(job));
-      }));
+      lifetime_.guard([this, job] { run(after_advance(*job), job); }));
 }
 
-// Returns whether the pass goes on.
-bool Cleaner::take_result(Job& job) {
-  const PartitionId id = job.pass.location().id;
-  Replica* replica = job.log.expired() ? nullptr : find_replica(replicas_, id);
-  if (!job.result && !job.pass.unreadable_at() && is_disk_failure(job.result.error()))
-    context_.fail_directory(context_.directory_at(job.pass.location().root), job.result.error());
-  if (replica == nullptr) return false;
-  if (!job.result) {
-    if (const auto offset = job.pass.unreadable_at()) {
-      replica->on_read_error(*offset, job.result.error());
-    } else {
-      context_.complain(replica->name() + " cannot be compacted", job.result.error());
-    }
-    return false;
-  }
-  Log& log = replica->log();
-  if (log.is_damaged() || !log.settings().compaction || replica->directory().has_failed)
-    return false;
-  if (*job.result && !swap_in(*replica, **job.result)) return false;
-  job.log = log.watch();
-  if (!job.pass.is_finished()) return has_room_for_a_step(*replica);
-  if (const Result<> noted = log.finish_compaction(job.pass.clean_end(), job.pass.next_purge());
-      !noted) {
-    replica->on_log_error(noted.error());
-  } else if (job.pass.ran_out_of_memory()) {
-    round_.push_back(id);
-  }
-  return false;
-}
-
-// After a failure the replica may be gone.
-bool Cleaner::swap_in(Replica& replica, const CompactedSegment& compacted) {
-  Log& log = replica.log();
-  if (compacted.summary.base < log.start() ||
-      compacted.purged_end > std::max(log.compaction().purged_end, purge_limit_of(replica)))
-    return false;
-  if (const Result<> prepared = log.prepare_swap(compacted); !prepared) {
-    replica.on_log_error(prepared.error());
-    return false;
-  }
-  auto replaced = log.swap_in(compacted);
-  if (!replaced) {
-    owner_.close_now(replica, replaced.error());
-    return false;
-  }
-  context_.close_in_pool(std::move(*replaced));
-  replica.keeper().review();
-  return true;
+// On a busy disk this takes long enough for a shard that waited to be taken for stalled.
+void Cleaner::sync_directory(std::shared_ptr<Job> job) {
+  const std::string directory = job->pass.location().directory();
+  context_.loop.compute([&disk = context_.disk, directory] { return sync_names(disk, directory); },
+                        lifetime_.guard([this, job = std::move(job)](const Result<>& synced) {
+                          run(after_sync(*job, synced), job);
+                        }));
 }
 
 // In the pool, where freeing a large table or file delays nobody.
@@ -156,6 +142,70 @@ void Cleaner::end_pass(std::shared_ptr<Job> job) {
         std::ignore = disk.remove(SegmentSwap::draft_index_path(pass.location()));
       },
       lifetime_.guard([this] { begin_pass(); }));
+}
+
+Cleaner::Step Cleaner::after_advance(Job& job) {
+  Replica* replica = job.log.expired() ? nullptr : find_replica(replicas_, job.pass.location().id);
+  if (!job.result && !job.pass.unreadable_at() && is_disk_failure(job.result.error()))
+    context_.fail_directory(context_.directory_at(job.pass.location().root), job.result.error());
+  if (replica == nullptr) return Step::end;
+  if (!job.result) {
+    if (const auto offset = job.pass.unreadable_at()) {
+      replica->on_read_error(*offset, job.result.error());
+    } else {
+      context_.complain(replica->name() + " cannot be compacted", job.result.error());
+    }
+    return Step::end;
+  }
+  if (!can_be_compacted(*replica)) return Step::end;
+  const std::optional<CompactedSegment>& compacted = *job.result;
+  if (!compacted) return go_on_or_finish(job, *replica);
+  if (!can_take(*replica, *compacted)) return Step::end;
+  auto unlinked = replica->log().prepare_swap(*compacted);
+  if (!unlinked) {
+    replica->on_log_error(unlinked.error());
+    return Step::end;
+  }
+  context_.close_in_pool(std::move(*unlinked));
+  return Step::sync_directory;
+}
+
+Cleaner::Step Cleaner::after_sync(Job& job, const Result<>& synced) {
+  if (!synced && is_disk_failure(synced.error()))
+    context_.fail_directory(context_.directory_at(job.pass.location().root), synced.error());
+  Replica* replica = find_replica(replicas_, job.pass.location().id);
+  if (replica == nullptr || replica->directory().has_failed) return Step::end;
+  Log& log = replica->log();
+  // A cut ends the pass, but a swap that has begun must be finished.
+  const bool is_cut = job.log.expired();
+  const CompactedSegment& compacted = job.result->value();
+  if (!log.is_swapping()) {
+    if (is_cut) return Step::end;
+    if (!synced) context_.complain(replica->name() + " cannot be compacted", synced.error());
+    if (!synced || !can_be_compacted(*replica) || !can_take(*replica, compacted)) return Step::end;
+  }
+  auto unlinked = synced ? take_step_of_swap(log, compacted) : std::unexpected(synced.error());
+  if (!unlinked) {
+    owner_.close_now(*replica, unlinked.error());
+    return Step::end;
+  }
+  if (!is_cut) job.log = log.watch();
+  context_.close_in_pool(std::move(*unlinked));
+  replica->keeper().review();
+  if (log.is_swapping()) return Step::sync_directory;
+  return is_cut ? Step::end : go_on_or_finish(job, *replica);
+}
+
+Cleaner::Step Cleaner::go_on_or_finish(Job& job, Replica& replica) {
+  if (!job.pass.is_finished()) return has_room_for_a_step(replica) ? Step::advance : Step::end;
+  const Result<> noted =
+      replica.log().finish_compaction(job.pass.clean_end(), job.pass.next_purge());
+  if (!noted) {
+    replica.on_log_error(noted.error());
+  } else if (job.pass.ran_out_of_memory()) {
+    round_.push_back(replica.id());
+  }
+  return Step::end;
 }
 
 }  // namespace paceline

@@ -16,13 +16,19 @@ class Cleaner {
 
  private:
   struct Job;
+  // What the pool does next for a pass.
+  enum class Step : std::uint8_t { advance, sync_directory, end };
 
   void begin_round();
   void begin_pass();
+  void run(Step step, std::shared_ptr<Job> job);
   void advance(std::shared_ptr<Job> job);
-  bool take_result(Job& job);
-  bool swap_in(Replica& replica, const CompactedSegment& compacted);
+  void sync_directory(std::shared_ptr<Job> job);
   void end_pass(std::shared_ptr<Job> job);
+
+  Step after_advance(Job& job);
+  Step after_sync(Job& job, const Result<>& synced);
+  Step go_on_or_finish(Job& job, Replica& replica);
 
   ShardContext& context_;
   const ReplicaTable& replicas_;

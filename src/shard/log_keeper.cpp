@@ -32,6 +32,7 @@ void LogKeeper::review() {
     request(retention_waits_ ? Lane::overdue : Lane::background);
   }
   if (log_.needs_name_sync()) request_names();
+  if (!log_.is_swapping() && std::exchange(retention_awaits_swap_, false)) apply_retention();
   if (settings.flush_interval && has_unflushed())
     flush_deadline_.arm_within(*settings.flush_interval);
 }
@@ -43,6 +44,7 @@ void LogKeeper::checkpoint_if_worthwhile() {
 }
 
 void LogKeeper::apply_retention(bool without_checkpoint) {
+  retention_awaits_swap_ |= log_.is_swapping();
   if (!log_.needs_retention(context_.loop.wall_time())) return;
   wants_retention_ = true;
   expires_without_checkpoint_ |= without_checkpoint;
@@ -59,6 +61,7 @@ void LogKeeper::request_names() {
 // A few segments at most, so that the lane bounds what a shard's logs do in one turn.
 Log::UnlinkedFiles LogKeeper::take_expired() {
   const Offset old_start = log_.start();
+  retention_awaits_swap_ |= log_.is_swapping();
   auto expiry = log_.apply_retention(context_.loop.wall_time(), expires_without_checkpoint_);
   wants_retention_ = expiry && log_.is_expiring();
   expires_without_checkpoint_ &= wants_retention_;

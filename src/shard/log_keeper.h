@@ -44,6 +44,7 @@ class LogKeeper {
   StallGauge& stall_;
   Timer flush_deadline_;
   bool wants_retention_ = false;
+  bool retention_awaits_swap_ = false;  // A check had to skip the segment being swapped.
   bool expires_without_checkpoint_ = false;
   bool is_at_names_ = false;  // Queued in that lane, or running.
   bool is_stopping_ = false;

@@ -40,6 +40,10 @@ class FileCache::Slot {
 
   Result<std::shared_ptr<File>> get(OpenMode mode = OpenMode::existing);
   void close();
+  void set_path(std::string path) {
+    close();
+    path_ = std::move(path);
+  }
 
  private:
   FileCache& cache_;

@@ -198,10 +198,11 @@ Result<> Log::retract_flushes_above(Offset offset) {
   return sync_names(disk(), location_.directory());
 }
 
-Result<> Log::begin_cut() {
+Result<> Log::begin_cut(Offset from) {
   ++generation_;
   uncut_.renew();
   release_buffers();
+  if (swap_ && from < swap_->files.end) TRY(finish_swap());
   return call_off_expiry();
 }
 
@@ -211,7 +212,7 @@ Result<> Log::begin_cut() {
 Result<> Log::truncate(Offset offset, Timestamp now) {
   if (offset >= end()) return {};
   if (offset < start()) return restart_at(offset, std::nullopt);
-  TRY(begin_cut());
+  TRY(begin_cut(offset));
   Segment& holder = segment_at(offset);
   holder.cool_all();
   // By name, so that a file which has been deleted becomes a hole like any other.
@@ -228,7 +229,7 @@ Result<> Log::truncate(Offset offset, Timestamp now) {
   TRY(retract_flushes_above(offset));
   if (CompactionState state = compaction(); state.clean_end > offset) {
     state.clean_end = offset;
-    TRY(record(state));
+    TRY(record_durably(state));
   }
   TRY(anchor_first_segment());
 
@@ -314,7 +315,7 @@ Result<> Log::replay_producers(Timestamp now) {
 }
 
 Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before) {
-  TRY(begin_cut());
+  TRY(begin_cut(start()));
   TRY(move_start_marker(std::nullopt));
   TRY(retract_flushes_above(Offset{-1}));
   // One that outlived this would be taken for the epoch before the new start.
@@ -329,7 +330,7 @@ Result<> Log::restart_at(Offset offset, std::optional<LeaderEpoch> epoch_before)
   }
   if (compaction() != CompactionState{}) {
     TRY(sync_names(disk(), location_.directory()));
-    TRY(record({}));
+    TRY(record_durably({}));
   }
   contents_ = {.flushed_end = offset, .bytes_since_checkpoint = 1};
   contents_.segments.push_back(TRY(create_segment(files_, location_, offset)));

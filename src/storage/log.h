@@ -8,6 +8,7 @@
 #include "replication/reconcile.h"
 #include "storage/flush_job.h"
 #include "storage/log_recovery.h"
+#include "storage/segment_swap.h"
 #include "storage/survey.h"
 
 namespace paceline {
@@ -141,10 +142,15 @@ class Log {
   // Nothing if it has to wait for a checkpoint or a commit. The caller sets the plan's two limits.
   std::optional<CompactionPlan> plan_compaction(Timestamp now);
 
-  // The log must be neither cut nor damaged since the plan was made, and still hold those segments.
-  // After a failure of `swap_in`, it must be opened again.
-  Result<> prepare_swap(const CompactedSegment& compacted);
-  Result<UnlinkedFiles> swap_in(const CompactedSegment& compacted);
+  // The steps of a swap. After each, the caller syncs the log's directory in the pool. For the
+  // first two the log must be neither cut nor damaged since the plan was made, and still hold those
+  // segments. After a failure of any but the first, it must be opened again.
+  Result<UnlinkedFiles> prepare_swap(const CompactedSegment& compacted);
+  Result<> swap_in(const CompactedSegment& compacted);
+  Result<UnlinkedFiles> continue_swap();
+  // From `swap_in` until no step is left. A cut into the new segment takes them by itself.
+  bool is_swapping() const { return swap_.has_value(); }
+
   Result<> finish_compaction(Offset clean_end, Timestamp next_purge);
 
   // Whether it may hold records whose tombstones the leader no longer has. It must then be emptied.
@@ -193,7 +199,7 @@ class Log {
   Segment& segment_at(Offset offset) const;
   Disk& disk() const { return files_.disk(); }
   SegmentFiles files_of(const Segment& segment) const;
-  Result<> begin_cut();
+  Result<> begin_cut(Offset from);
 
   Result<> write_to_segments(Timestamp now);
   std::size_t how_many_fit(std::span<const Batch> batches, Timestamp now) const;
@@ -224,6 +230,8 @@ class Log {
 
   std::span<const std::unique_ptr<Segment>> compactable_segments(Timestamp now) const;
   Result<> record(const CompactionState& next);
+  Result<> record_durably(const CompactionState& next);
+  Result<> finish_swap();
 
   Result<> drop_vanished_tail(Timestamp now);
   SegmentDamage& damage_of(Segment& segment);
@@ -256,6 +264,13 @@ class Log {
   std::uint64_t names_version_ = 1;
   std::uint64_t synced_names_version_ = 0;
   std::optional<Offset> expiring_end_;  // Of the segments that are marked for removal.
+
+  struct OngoingSwap {
+    enum class Stage : std::uint8_t { begun, replaced_removed, named };
+    SegmentSwap files;
+    Stage stage = Stage::begun;
+  };
+  std::optional<OngoingSwap> swap_;
 };
 
 }  // namespace paceline

@@ -3,7 +3,6 @@
 #include "base/marks.h"
 #include "storage/compaction_pass.h"
 #include "storage/log.h"
-#include "storage/segment_swap.h"
 
 namespace paceline {
 
@@ -23,7 +22,7 @@ std::span<const std::unique_ptr<Segment>> Log::compactable_segments(Timestamp no
 
 Result<> Log::close_overdue_segment(Timestamp now) {
   const bool is_overdue =
-      settings_->compaction && active().size() > 0 &&
+      settings_->compaction && active().size() > 0 && first_segment_is_anchored() &&
       older_than(active().summary().first_write, now, settings_->compaction->most_lag_millis);
   return is_overdue ? roll() : Result<>{};
 }
@@ -90,55 +89,107 @@ Result<> Log::record(const CompactionState& next) {
     TRY(disk().rename(state.path(location_), next.path(location_)));
   }
   state = next;
+  directory_dirty_ = true;
+  return {};
+}
+
+Result<> Log::record_durably(const CompactionState& next) {
+  if (next == compaction()) return {};
+  TRY(record(next));
   return fatally(sync_names(disk(), location_.directory()));
 }
 
-Result<> Log::prepare_swap(const CompactedSegment& compacted) {
+Result<Log::UnlinkedFiles> Log::prepare_swap(const CompactedSegment& compacted) {
   CompactionState next = compaction();
   next.rewritten_end = std::max(next.rewritten_end, compacted.summary.end);
   next.purged_end = std::max(next.purged_end, compacted.purged_end);
   TRY(record(next));
-  // An older checkpoint may end in the middle of the new segment. The newer one's name must be safe
-  // before it goes.
-  auto& checkpoints = contents_.checkpoints;
-  if (checkpoints.front() >= compacted.summary.end) return {};
-  TRY(sync_names(disk(), location_.directory()));
-  for (; checkpoints.front() < compacted.summary.end; checkpoints.erase(checkpoints.begin()))
-    TRY(disk().remove(location_.file(checkpoints.front(), checkpoint_suffix)));
-  return fatally(sync_names(disk(), location_.directory()));
-}
-
-Result<Log::UnlinkedFiles> Log::swap_in(const CompactedSegment& compacted) {
-  SegmentSummary summary = compacted.summary;
-  auto& segments = contents_.segments;
-  const auto first = std::ranges::lower_bound(segments, summary.base, {}, &Segment::base);
-  const auto last = std::ranges::lower_bound(segments, summary.end, {}, &Segment::base);
-  INVARIANT(
-      last != segments.end() && (*first)->base() == summary.base && (*last)->base() == summary.end,
-      "the segments from {} to {} changed while they were compacted", summary.base, summary.end);
-  uncut_.renew();
-  TRY(call_off_expiry());
-  std::vector<Offset> replaced;
+  // An older checkpoint may end in the middle of the new segment.
   UnlinkedFiles unlinked;
-  for (auto segment = first; segment != last; ++segment) {
-    hold_open(**segment, unlinked);
-    replaced.push_back((*segment)->base());
-    suspect_indexes_.erase((*segment)->base());
+  auto& checkpoints = contents_.checkpoints;
+  for (; checkpoints.front() < compacted.summary.end; checkpoints.erase(checkpoints.begin())) {
+    const std::string path = location_.file(checkpoints.front(), checkpoint_suffix);
+    hold_open(path, unlinked);
+    TRY(disk().remove(path));
   }
-  const SegmentSwap swap{summary.base, summary.end};
-  TRY(swap.begin(disk(), location_));
-  TRY(swap.finish(disk(), location_, replaced));
-  if (summary.indexed > 0 && !disk().rename(SegmentSwap::draft_index_path(location_),
-                                            location_.file(summary.base, index_suffix)))
-    summary.indexed = 0;
-  segments.insert(segments.erase(first, last),
-                  std::make_unique<Segment>(files_, location_, summary));
-  directory_dirty_ = needs_checkpoint_ = true;
-  ++contents_.bytes_since_checkpoint;
-  reached(Mark::segments_compacted);
   return unlinked;
 }
 
+// The new segment is read from here on, so that nothing needs the old ones while they go.
+Result<> Log::swap_in(const CompactedSegment& compacted) {
+  const SegmentSummary& summary = compacted.summary;
+  auto& segments = contents_.segments;
+  const auto first = std::ranges::lower_bound(segments, summary.base, {}, &Segment::base);
+  const auto last = std::ranges::lower_bound(segments, summary.end, {}, &Segment::base);
+  INVARIANT(!swap_ && last != segments.end() && (*first)->base() == summary.base &&
+                (*last)->base() == summary.end,
+            "the segments from {} to {} changed while they were compacted", summary.base,
+            summary.end);
+  uncut_.renew();
+  TRY(call_off_expiry());
+  SegmentSwap files{summary.base, summary.end};
+  for (auto old = first; old != last; ++old) {
+    files.replaced.push_back((*old)->base());
+    suspect_indexes_.erase((*old)->base());
+  }
+  TRY(files.begin(disk(), location_));
+  auto segment = std::make_unique<Segment>(files_, location_, summary);
+  segment->set_paths(files.path(location_), SegmentSwap::draft_index_path(location_));
+  segments.insert(segments.erase(first, last), std::move(segment));
+  swap_ = {std::move(files)};
+  // So a checkpoint that describes the new segment is only written once the swap's name is safe.
+  directory_dirty_ = true;
+  ++contents_.bytes_since_checkpoint;
+  reached(Mark::segments_compacted);
+  return {};
+}
+
+Result<Log::UnlinkedFiles> Log::continue_swap() {
+  using Stage = OngoingSwap::Stage;
+  INVARIANT(swap_, "no swap has begun");
+  const SegmentSwap& files = swap_->files;
+  const std::string own_path = location_.file(files.base, segment_suffix);
+  const std::string own_index_path = location_.file(files.base, index_suffix);
+  UnlinkedFiles unlinked;
+  switch (swap_->stage) {
+    case Stage::begun:
+      for (const Offset old : files.replaced) {
+        if (old != files.base) hold_open(location_.file(old, segment_suffix), unlinked);
+        hold_open(location_.file(old, index_suffix), unlinked);
+      }
+      TRY(files.remove_replaced(disk(), location_));
+      swap_->stage = Stage::replaced_removed;
+      break;
+    case Stage::replaced_removed: {
+      Segment& segment = segment_at(files.base);
+      uncut_.renew();
+      hold_open(own_path, unlinked);
+      TRY(files.take_segment_name(disk(), location_));
+      // If this fails, the first look-up has the index rebuilt.
+      if (segment.summary().indexed > 0)
+        std::ignore = disk().rename(segment.index_path(), own_index_path);
+      segment.set_paths(own_path, own_index_path);
+      directory_dirty_ = needs_checkpoint_ = true;
+      ++contents_.bytes_since_checkpoint;
+      swap_->stage = Stage::named;
+      break;
+    }
+    case Stage::named:
+      swap_.reset();
+      break;
+  }
+  return unlinked;
+}
+
+Result<> Log::finish_swap() {
+  while (is_swapping()) {
+    TRY(sync_names(disk(), location_.directory()));
+    TRY(continue_swap());
+  }
+  return {};
+}
+
+// Not synced: a pass that a power cut has undone the record of is only made again.
 Result<> Log::finish_compaction(Offset clean_end, Timestamp next_purge) {
   Result<> recorded =
       record({clean_end, compaction().rewritten_end, compaction().purged_end, next_purge});
@@ -157,7 +208,7 @@ Result<> Log::note_source(Offset rewritten_end, Offset purged_end) {
   // What comes from now on is only as free of deleted records as that source is.
   if (end() < std::max(purged_end, next.purged_end))
     next.purged_end = std::max(purged_end, std::min(next.purged_end, end()));
-  return record(next);
+  return record_durably(next);
 }
 
 }  // namespace paceline

@@ -96,10 +96,15 @@ class Recovery {
     return {};
   }
 
-  Result<> finish(const SegmentSwap& swap) {
+  Result<> finish(SegmentSwap swap) {
     reached(Mark::swap_finished_by_recovery);
     bases_.insert(swap.base);
-    TRY(swap.finish(disk_, location_, {bases_.find(swap.base), bases_.lower_bound(swap.end)}));
+    swap.replaced = {bases_.find(swap.base), bases_.lower_bound(swap.end)};
+    TRY(sync_names(disk_, location_.directory()));
+    TRY(swap.remove_replaced(disk_, location_));
+    TRY(sync_names(disk_, location_.directory()));
+    TRY(swap.take_segment_name(disk_, location_));
+    TRY(sync_names(disk_, location_.directory()));
     bases_.erase(bases_.upper_bound(swap.base), bases_.lower_bound(swap.end));
     return {};
   }

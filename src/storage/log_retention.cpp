@@ -16,7 +16,9 @@ std::size_t Log::expired_segments(Timestamp now) const {
         settings_->retention_millis && older_than(newest, now, *settings_->retention_millis);
     const bool too_much =
         settings_->retention_bytes && size - summary.size >= *settings_->retention_bytes;
-    if (summary.size == 0 || summary.end > committed_ ||
+    // A swap that recovery finished would bring it back.
+    const bool is_being_swapped = swap_ && swap_->files.base == summary.base;
+    if (summary.size == 0 || summary.end > committed_ || is_being_swapped ||
         !(too_old || too_much || summary.end <= deleted_below_))
       break;
     size -= summary.size;
@@ -97,8 +99,11 @@ Result<> Log::move_start_marker(std::optional<Offset> start) {
 
 bool Log::needs_name_sync() const {
   // In good time, or the first roll would have to do it on the shard.
-  if (!first_segment_is_anchored())
-    return active().size() > settings_->batch_rules.segment_size / 4;
+  if (!first_segment_is_anchored()) {
+    const bool may_roll_for_age =
+        settings_->compaction || settings_->segment_millis < to_millis(24h);
+    return active().size() > (may_roll_for_age ? 0 : settings_->batch_rules.segment_size / 4);
+  }
   return is_expiring() && synced_names_version_ < names_version_;
 }
 

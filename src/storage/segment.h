@@ -22,6 +22,12 @@ class Segment {
   const std::string& path() const { return file_.path(); }
   FileCache::Slot& file() { return file_; }
 
+  // During a swap, its files have other names than their own.
+  void set_paths(std::string path, std::string index_path) {
+    file_.set_path(std::move(path));
+    index_path_ = std::move(index_path);
+  }
+
   // Whether anything has changed since the last flush began.
   bool dirty = false;
   std::uint32_t likely_size = 0;  // That of the one before it, if this process closed that.

@@ -1,6 +1,7 @@
 #include "storage/segment_draft.h"
 
 #include "protocol/records.h"
+#include "storage/log_recovery.h"
 #include "storage/segment_swap.h"
 
 namespace paceline {
@@ -60,6 +61,7 @@ Result<SegmentSummary> SegmentDraft::close() {
 
 Result<SegmentSummary> SegmentDraft::make_durable(Disk& disk, const LogLocation& location) {
   TRY(fatally(file_->sync()));
+  TRY(sync_names(disk, location.directory()));
   if (summary_.size < smallest_indexed_size) return summary_;
   const std::string path = SegmentSwap::draft_index_path(location);
   TRY(write_index(disk, path, 0, index_));

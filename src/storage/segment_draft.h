@@ -22,7 +22,8 @@ class SegmentDraft {
   // Writes the rest, and says what the file holds.
   Result<SegmentSummary> close();
 
-  // Afterwards: adds the index, and syncs both.
+  // Afterwards: adds the index, and syncs both. It syncs the directory too, since the swap relies
+  // on the name of the checkpoint that the pass was planned with.
   Result<SegmentSummary> make_durable(Disk& disk, const LogLocation& location);
 
  private:

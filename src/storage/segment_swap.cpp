@@ -1,7 +1,6 @@
 #include "storage/segment_swap.h"
 
 #include "base/text.h"
-#include "storage/log_recovery.h"
 
 namespace paceline {
 namespace {
@@ -35,18 +34,16 @@ Result<> SegmentSwap::begin(Disk& disk, const LogLocation& location) const {
   return disk.rename(draft_path(location), path(location));
 }
 
-// A power cut may keep any of the changes since the last sync, so each stage waits for the one
-// before.
-Result<> SegmentSwap::finish(Disk& disk, const LogLocation& location,
-                             const std::vector<Offset>& replaced) const {
-  TRY(sync_names(disk, location.directory()));
+Result<> SegmentSwap::remove_replaced(Disk& disk, const LogLocation& location) const {
   for (const Offset old : replaced) {
     TRY(disk.remove(location.file(old, index_suffix)));
     if (old != base) TRY(disk.remove(location.file(old, segment_suffix)));
   }
-  TRY(sync_names(disk, location.directory()));
-  TRY(disk.rename(path(location), location.file(base, segment_suffix)));
-  return sync_names(disk, location.directory());
+  return {};
+}
+
+Result<> SegmentSwap::take_segment_name(Disk& disk, const LogLocation& location) const {
+  return disk.rename(path(location), location.file(base, segment_suffix));
 }
 
 }  // namespace paceline

@@ -1,3 +1,4 @@
+#include "sim/check/replica_files.h"
 #include "tests/scenarios/scenario.h"
 
 namespace paceline::sim {
@@ -141,6 +142,82 @@ TEST(Compaction, ItWaitsRatherThanTakeTheLastOfTheDisk) {
   EXPECT_FALSE(s.logged("cannot be compacted"));
   s.disk(b1).leave_room(1'000'000);
   EXPECT_TRUE(s.eventually([&] { return s.stored_with_keys(b1).size() == 3; }));
+}
+
+// The syncs that wait return, and the next ones hang.
+void let_syncs_through_once(Scenario& s, NodeId id) {
+  s.disk(id).stall(Reach::nothing);
+  s.disk(id).stall(Reach::syncs);
+}
+
+bool is_swapping(Scenario& s, NodeId id) {
+  const Inode& directory = *s.node(id).host().disk().inspect(s.directory_of(id));
+  return std::ranges::any_of(segments_in(directory),
+                             [](const SegmentFile& file) { return file.name.contains(".swap-"); });
+}
+
+[[nodiscard]] bool hang_in_a_swap(Scenario& s, NodeId id) {
+  for (int round = 0; round < 30 && !is_swapping(s, id); ++round) {
+    let_syncs_through_once(s, id);
+    s.run_for(300ms);
+  }
+  return is_swapping(s, id);
+}
+
+TEST(Compaction, ALeaderServesOnWhicheverOfItsSyncsHangs) {
+  Layout layout = eager_compaction;
+  layout.node["replica.lag.time.max.ms"] = "2000";
+  Scenario s{layout};
+  for (int round = 0; round < 30; ++round) {
+    let_syncs_through_once(s, b1);
+    put_key(s, "a", std::to_string(round));
+    ASSERT_TRUE(s.always([&] { return s.partition().leader == b1; }, 5s));
+    ASSERT_EQ(s.read().back(), std::to_string(round));
+  }
+  EXPECT_THAT(s.stored_with_keys(b1), testing::Not(testing::Contains("a=10")));
+  EXPECT_FALSE(s.reached(Mark::handed_over_for_stall));
+
+  s.disk(b1).heal();
+  EXPECT_TRUE(comes_to_hold(s, {b1}, {"a=29"}));
+  EXPECT_TRUE(s.eventually([&] { return !is_swapping(s, b1); }));
+}
+
+TEST(Compaction, ASwapIsFinishedAfterItsBrokerHasCutItsTail) {
+  Scenario s{eager_compaction};
+  s.disk(b1).stall(Reach::syncs);
+  put_key(s, "a", "1");
+  put_key(s, "a", "2");
+  ASSERT_TRUE(hang_in_a_swap(s, b1));
+  s.cut_off(b1, {b2, b3, c1});
+  s.write({"doubtful"}, {.acks = RequiredAcks::leader, .key = "b"});
+  ASSERT_TRUE(s.leader_becomes(b2));
+  put_key(s, "a", "3");
+
+  s.heal();
+  ASSERT_TRUE(
+      s.eventually([&] { return !contains(s.stored_with_keys(b1), std::string{"b=doubtful"}); }));
+  ASSERT_TRUE(is_swapping(s, b1));
+  s.disk(b1).heal();
+  EXPECT_TRUE(comes_to_hold(s, {b1}, {"a=3"}));
+  EXPECT_TRUE(s.eventually([&] { return !is_swapping(s, b1); }));
+}
+
+TEST(Compaction, ARetentionCheckThatMeetsASwapIsMadeUpForAfterIt) {
+  Layout layout = eager_compaction;
+  layout.node["log.retention.check.interval.ms"] = "60000";
+  layout.replicas = {b1};
+  layout.topic["cleanup.policy"] = "compact,delete";
+  layout.topic["retention.ms"] = "1";
+  Scenario s{layout};
+  s.disk(b1).stall(Reach::syncs);
+  put_key(s, "a", "1");
+  put_key(s, "a", "2");
+  ASSERT_TRUE(hang_in_a_swap(s, b1));
+  s.run_for(60s);
+  ASSERT_FALSE(s.reached(Mark::segment_expired));
+
+  s.disk(b1).heal();
+  EXPECT_TRUE(s.eventually([&] { return s.reached(Mark::segment_expired); }, 5s));
 }
 
 TEST(DeleteRecords, TheNewStartHoldsOnAReplicaThatWasAwayAndLeadsLater) {

@@ -101,7 +101,12 @@ class Node:
         return max(map(int, _TAKEOVER.findall(self.process.log())), default=-1)
 
     def segment_files(self, topic: str, partition: int = 0) -> list[Path]:
-        return sorted((self.data_dir / f"{topic}-{partition}").glob("*.log"))
+        """The file of a swap stands for the segments that it replaces."""
+        files = sorted((self.data_dir / f"{topic}-{partition}").glob("*.*"))
+        swaps = [path for path in files if path.suffix.startswith(".swap-")]
+        swapped = [range(int(path.stem), int(path.suffix.removeprefix(".swap-"))) for path in swaps]
+        logs = [path for path in files if path.suffix == ".log"]
+        return sorted(swaps + [log for log in logs if not any(int(log.stem) in r for r in swapped)])
 
     def stored_bytes(self, topic: str, partition: int = 0) -> bytes:
         """Replicas may roll their segments at different offsets, so the files are joined."""
