@@ -12,6 +12,7 @@ from harness.errors import Error
 from harness.partition import Partition
 from harness.topic import await_topic
 
+from .compacted_load import CompactedLoad
 from .contenders import PACELINE, running
 from .generator import RECORD_BYTES, create_topic
 from .session import Session
@@ -68,7 +69,9 @@ def saturation(session: Session) -> None:
         shapes = [(6, 1_000_000), (6, 16_384), (30, 1_000_000)]
         topics = [create_topic(contender, count, _BOUNDED)[0] for count, _ in shapes]
         watched = [await_topic(cluster, topic.name) for topic in topics]
-        before = [topic.await_full_isr() for topic in watched]
+        compacted = CompactedLoad(cluster)
+        every_topic = [*watched, compacted.topic]
+        before = [topic.await_full_isr() for topic in every_topic]
         logged = {node: len(node.log_of_all_lives()) for node in cluster.nodes.values()}
         start = time.monotonic()
 
@@ -82,10 +85,12 @@ def saturation(session: Session) -> None:
                     job.finish()
 
         with ThreadPoolExecutor() as pool:
+            trickle = pool.submit(compacted.write_until, start + _SECONDS)
             [*pool.map(flood, range(len(topics)))]
+            trickle.result()
         seconds = time.monotonic() - start
 
-        states = [topic.states() for topic in watched]
+        states = [topic.states() for topic in every_topic]
         lines = [
             line for n, at in logged.items() for line in n.log_of_all_lives()[at:].splitlines()
         ]
@@ -97,6 +102,7 @@ def saturation(session: Session) -> None:
         session.results.add(PACELINE, load, "changes of leader, ISR or health", len(changes))
         assert not changes and states == before, f"a false failover: from {before} to {states}"
 
+        compacted.read_back()
         for loaded, topic in zip(topics, watched, strict=True):
             held = sum(map(_read_back_retained, topic.partitions()))
             # Creating a topic writes once to each partition, and so does preparing a burst.
