@@ -20,7 +20,9 @@ std::uint64_t LogDirectory::measure_spare(bool with_margin) {
   const std::uint64_t reserve = std::min(setup_.reserve, space.capacity / 20);
   const std::uint64_t kept = with_margin ? reserve + (reserve / 4) : reserve;
   const std::uint64_t spare = space.available - std::min(space.available, kept);
-  allowance_ = spare / (2 * setup_.shard_count);
+  // Should another program take all that is spare, records eat at most a quarter of the reserve.
+  const std::uint64_t unwatched = reserve == 0 ? spare : std::min(spare, reserve / 2);
+  allowance_ = unwatched / (2 * setup_.shard_count);
   return spare;
 }
 

@@ -34,6 +34,19 @@ TEST(FullDisks, WritesAreRefusedAndReadsGoOnUntilThereIsRoomAgain) {
   EXPECT_TRUE(s.all_replicas_hold({"one", "again"}));
 }
 
+TEST(FullDisks, RecordsLeaveMostOfTheReserveWhenAnotherProgramHasJustTakenTheRest) {
+  Layout layout = small_segments;
+  layout.replicas = {b1};
+  Scenario s{layout};
+  s.write({"one"});
+  s.disk(b1).leave_room(12'000);
+
+  for (int writes = 0; s.client().produce(b1, std::string(900, 'x')) == ErrorCode::none; ++writes)
+    ASSERT_LT(writes, 20);
+
+  EXPECT_GE(s.disk(b1).space().available, 7'500U);
+}
+
 TEST(FullDisks, AFullLeaderHandsOverToThoseThatHaveRoom) {
   Scenario s{small_segments};
   s.disk(b1).leave_room(0);
