@@ -110,7 +110,14 @@ class Node:
 
     def stored_bytes(self, topic: str, partition: int = 0) -> bytes:
         """Replicas may roll their segments at different offsets, so the files are joined."""
-        return b"".join(path.read_bytes() for path in self.segment_files(topic, partition))
+        while True:
+            files = self.segment_files(topic, partition)
+            try:
+                return b"".join(path.read_bytes() for path in files)
+            except FileNotFoundError:
+                # Compaction or retention may have moved on since the listing.
+                if self.segment_files(topic, partition) == files:
+                    raise
 
     def _identity(self) -> Settings:
         listeners = {}

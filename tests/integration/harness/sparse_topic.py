@@ -7,7 +7,7 @@ from .batches import batches_in, wrap_records
 from .cluster import Cluster
 from .errors import Error
 from .topic import Topic, create_partition
-from .waiting import wait_for_value
+from .waiting import wait_for, wait_for_value
 
 _SEGMENT_BYTES = 2048
 _OVERWRITTEN_RUN = [["hot"] * 20] * 15  # Longer than a segment.
@@ -49,6 +49,9 @@ def create_sparse_topic(cluster: Cluster) -> tuple[Topic, dict[int, str]]:
         return sum(batch.count for batch in batches_in(stored))
 
     wait_for_value("the number of records left", records_on_disk, len(newest))
+    # Until then, files are renamed under whoever reads them.
+    last = cluster[1].segment_files(partition.topic.name)[-1]
+    wait_for("the pass to end", lambda: list(last.parent.glob(f"{last.stem}.compacted_*")))
     return partition.topic, {offset: f"at-{offset}" for offset in sorted(newest.values())}
 
 
