@@ -1,12 +1,21 @@
 #include "sim/faults/disk_faults.h"
 
 #include "base/text.h"
+#include "sim/check/stored_voter.h"
 #include "sim/run/choose.h"
 
 namespace paceline::sim {
 namespace {
 
 constexpr std::array reach_names{"nothing", "writes", "syncs", "everything"};
+
+// Nothing unless the directory holds a controller's file.
+std::optional<std::size_t> snapshot_size_in(SimNode& node, const std::string& directory) {
+  const Inode* file = node.host().disk().inspect(directory + "/quorum");
+  if (file == nullptr) return std::nullopt;
+  const auto ends = StoredVoter::read(file->contents.cached()).record_ends;
+  return ends.empty() ? std::nullopt : std::optional{ends.front()};
+}
 
 }  // namespace
 
@@ -29,9 +38,14 @@ void DiskFaults::fill(SimNode& node) {
   const std::string directory = any_directory_of(node);
   Volume& volume = node.volume(directory);
   if (volume.is_short_of_room()) return;
-  const std::uint64_t room = draw_room();
+  std::uint64_t room = draw_room();
+  bool keeps_filling = random_.one_in(2);
+  // A controller runs out only in a new file, for which it could not allocate much ahead.
+  if (const auto snapshot = snapshot_size_in(node, directory); snapshot && random_.one_in(3)) {
+    room = *snapshot + random_.below(500);
+    keeps_filling = true;
+  }
   const std::string place = fmt::format("{} on {}", directory, node.host().name());
-  const bool keeps_filling = random_.one_in(2);
   context_.stage.timeline.note("fill {}, leaving {} bytes{}", place, room,
                                keeps_filling ? ", and take all that is freed" : "");
   volume.leave_room(room, keeps_filling ? FreedSpace::taken_by_others : FreedSpace::kept);

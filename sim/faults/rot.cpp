@@ -40,6 +40,8 @@ void Rot::strike() {
     node = &context_.cluster.node(random_.one_in(3) ? context_.any_follower_of(*partition)
                                                     : *partition->leader);
   }
+  // Few segments are large enough to have an index, so the chance is taken more often.
+  if (random_.one_in(2) && rot_an_index(*node, partition->id)) return;
   const std::uint64_t roll = random_.below(10);
   if (roll < 2) return rot_small_file(*node, partition->id);
   if (roll < 5 || cooling_time_ > 20s) {
@@ -113,6 +115,21 @@ void Rot::rot_several_replicas(const PartitionRecord& partition) {
   });
 }
 
+// Returns whether the replica has one.
+bool Rot::rot_an_index(SimNode& node, PartitionId partition) {
+  std::string path;
+  const Inode* directory = directory_of(node, partition, path);
+  if (directory == nullptr) return false;
+  std::vector<std::string> indexes;
+  for (const auto& [name, file] : directory->entries) {
+    if (name.contains(".idx") && file->contents.synced_size() > 0)
+      indexes.push_back(fmt::format("{}/{}", path, name));
+  }
+  if (indexes.empty()) return false;
+  flip_any_bit(node, any_in(random_, indexes), partition);
+  return true;
+}
+
 // Each kind of file is as likely as the next, however many there are of it.
 void Rot::rot_small_file(SimNode& node, PartitionId partition) {
   std::string path;
@@ -122,19 +139,22 @@ void Rot::rot_small_file(SimNode& node, PartitionId partition) {
     const Inode* inode = node.host().disk().inspect(directory);
     if (inode == nullptr) continue;
     for (const auto& [name, file] : inode->entries) {
-      for (const char* kind : {".idx", ".checkpoint", "flushed", "high-watermarks", "clean-stop"}) {
+      for (const char* kind : {".checkpoint", "flushed", "high-watermarks", "clean-stop"}) {
         if (name.contains(kind) && file->contents.synced_size() > 0) {
           files[kind].push_back(fmt::format("{}/{}", directory, name));
         }
       }
     }
   }
-  if (files.empty() || !limit_.claim_for_rot(node)) return;
-  auto kind = std::next(files.begin(), random_.between<std::ptrdiff_t>(0, std::ssize(files) - 1));
-  // Few segments are large enough to have an index.
-  if (files.contains(".idx") && random_.one_in(2)) kind = files.find(".idx");
-  const std::string& file = any_in(random_, kind->second);
-  flip_bit(node, file, random_.below(node.host().disk().contents_of(file).synced_size()));
+  if (files.empty()) return;
+  const auto kind =
+      std::next(files.begin(), random_.between<std::ptrdiff_t>(0, std::ssize(files) - 1));
+  flip_any_bit(node, any_in(random_, kind->second), partition);
+}
+
+void Rot::flip_any_bit(SimNode& node, const std::string& path, PartitionId partition) {
+  if (!limit_.claim_for_rot(node)) return;
+  flip_bit(node, path, random_.below(node.host().disk().contents_of(path).synced_size()));
   invite_reader(partition);
 }
 

@@ -28,6 +28,7 @@ class Rot {
   void rot_running_replica(SimNode& node, PartitionId partition);
   void rot_stopped_replica(SimNode& node, PartitionId partition);
   void rot_several_replicas(const PartitionRecord& partition);
+  bool rot_an_index(SimNode& node, PartitionId partition);
   void rot_small_file(SimNode& node, PartitionId partition);
   void rot_quorum_file(SimNode& node);
 
@@ -38,6 +39,7 @@ class Rot {
   const Inode* directory_of(SimNode& node, PartitionId partition, std::string& path);
   void damage(const Target& target);
   void flip_bit_in(const Target& target, const PlacedBatch& batch);
+  void flip_any_bit(SimNode& node, const std::string& path, PartitionId partition);
   void flip_bit(SimNode& node, const std::string& path, std::size_t position);
   void invite_reader(PartitionId partition);
 
