@@ -146,10 +146,18 @@ void Ambushes::expiry(TopicWorkload& topic) {
     }
     return nullptr;
   };
+  const auto strike = [this, &topic](SimNode* node, Crash how) {
+    nodes_.stop_abruptly(*node, how);
+    context_.after(random_.duration(100ms, 1s), [node] { node->start(); });
+    topic.lift_retention();
+  };
   context_.when([=] { return find_expiring() != nullptr; },
-                [=, this, &topic] {
-                  keep_down(*find_expiring(), random_.duration(100ms, 1s));
-                  topic.lift_retention();
+                [=, this] {
+                  SimNode* node = find_expiring();
+                  if (random_.one_in(2)) return strike(node, Crash::kill);
+                  // The removals have then been made, and not synced.
+                  context_.when([=] { return find_expiring() != node; },
+                                [=] { strike(node, Crash::power_cut); });
                 });
 }
 

@@ -20,7 +20,7 @@ class Ambushes {
   void new_leader();
   // Commits metadata on a bare majority, wipes one of those, and takes the others away.
   void voter();
-  // Kills a broker that is about to delete a segment, and lifts the retention meanwhile.
+  // Strikes a broker just before or after it deletes segments, and lifts the retention meanwhile.
   void expiry(TopicWorkload& topic);
 
   // Rots the flushed tail that only a leader has, and makes that leader the only choice.

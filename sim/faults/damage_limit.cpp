@@ -67,7 +67,8 @@ bool DamageLimit::release_victims() {
   if (!whole) return false;
   for (const NodeId id : std::exchange(victims_, {})) {
     context_.stage.timeline.note("the replicas on {} are whole again", host_of(id));
-    cluster.node(id).losses().may_hold_rot = false;
+    SimNode::Losses& losses = cluster.node(id).losses();
+    losses.held_rot_earlier |= std::exchange(losses.may_hold_rot, false);
   }
   return true;
 }

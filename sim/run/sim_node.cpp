@@ -55,6 +55,13 @@ bool SimNode::any_volume(bool (Volume::*is)() const) const {
   return std::ranges::any_of(volumes_, [&](const auto& entry) { return (entry.second->*is)(); });
 }
 
+bool SimNode::has_had_a_bad_disk() const {
+  return losses_.may_hold_rot || losses_.held_rot_earlier ||
+         std::ranges::any_of(log_directories_, [&](const std::string& directory) {
+           return volume(directory).tally.failures > 0;
+         });
+}
+
 bool SimNode::has_met_disk_failure() const {
   return running_ && std::ranges::any_of(running_->tallies_at_start, [&](const auto& entry) {
            const Volume::Tally& tally = volume(entry.first).tally;

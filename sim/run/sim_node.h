@@ -26,6 +26,7 @@ class SimNode final : private Logger {
   Volume& volume(const std::string& directory) const { return host_.disk().volume_of(directory); }
   bool any_volume(bool (Volume::*is)() const) const;
   bool has_met_disk_failure() const;  // In the process that is running.
+  bool has_had_a_bad_disk() const;    // Rot or EIO, at any time.
 
   // When the process that `image` knows as this broker was started.
   std::optional<Instant> start_known_to(const Image& image) const;
@@ -39,6 +40,7 @@ class SimNode final : private Logger {
     std::optional<Instant> cache;  // When unsynced data was last lost.
     std::optional<Instant> logs;   // When a log directory was last wiped.
     bool may_hold_rot = false;     // Until its logs have been seen to be sound.
+    bool held_rot_earlier = false;
   };
   Losses& losses() { return losses_; }
   const Losses& losses() const { return losses_; }

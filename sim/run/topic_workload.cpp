@@ -20,6 +20,19 @@ void TopicWorkload::observe() {
   if (state_ == State::absent) return;
   if (excuses_losses(stage_.plan.hazard)) update_excuses();
   stage_.timeline.require(watch_->check());
+  stage_.timeline.require(check_reports_of_damage());
+}
+
+// A false alarm mends itself, but it moves leaders, and has an operator replace a sound disk.
+Result<> TopicWorkload::check_reports_of_damage() const {
+  const Topic* topic = cluster_.metadata().find_topic(plan_.name);
+  for (std::int32_t index = 0; topic != nullptr && index < plan_.partitions; ++index) {
+    for (const NodeId id : cluster_.metadata().partition(*topic, index).damaged) {
+      if (!cluster_.node(id).has_had_a_bad_disk())
+        return failure("node {} reports damage to {}-{} on a sound disk", id, plan_.name, index);
+    }
+  }
+  return {};
 }
 
 // Under any other hazard the faults are limited so that nothing may be lost.

@@ -50,6 +50,7 @@ class TopicWorkload {
   void start_clients();
   void stop_clients();
   void update_excuses();
+  Result<> check_reports_of_damage() const;
   Result<> await_progress(const PartitionRecord& partition);
   Result<> audit(const Topic& topic);
 
