@@ -125,12 +125,10 @@ Result<> TransactionWorkload::await_no_open_transaction() {
   for (const SimNode& node : cluster_.nodes()) {
     const NodeId broker = node.plan().id;
     if (!node.plan().is_broker) continue;
-    const Result<>& last =
-        inspections_
-            .try_emplace(broker, failure("broker {} does not report its transactions", broker))
-            .first->second;
-    if (last) continue;
-    all = last;
+    const auto [last, is_new] = inspections_.try_emplace(
+        broker, failure("broker {} does not report its transactions", broker));
+    if (last->second) continue;
+    if (all || !is_new) all = last->second;
     if (!being_inspected_.insert(broker).second) continue;
     auditor_.cluster.connection_to({host_of(broker), broker_port})
         .send(InspectBrokerRequest{.all_replicas = true, .transactions = true}, 2s,

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/marks.h"
+#include "base/ranges.h"
 #include "shard/leadership.h"
 
 namespace paceline {
@@ -197,6 +198,11 @@ Result<> Replica::correct(const LeaderUpdate::Verdict& verdict) {
   if (verdict.action == Correction::truncate && verdict.epoch) {
     reached(Mark::follower_diverged);
     const Offset shared_end = truncation_point(log_->outline(), {*verdict.epoch, verdict.offset});
+    if (log_->was_compacted_across(shared_end) && !may_be_elected()) {
+      reached(Mark::compacted_log_copied_again);
+      warn_of_loss_from(shared_end);
+      return copy_again("it was compacted with records that are lost");
+    }
     TRY(log_->truncate(shared_end, context_.loop.wall_time()));
     context_.logger.info("{}: truncated from offset {} to {} to match the leader", name(), old_end,
                          log_->end());
@@ -207,13 +213,21 @@ Result<> Replica::correct(const LeaderUpdate::Verdict& verdict) {
         "{}: the log, which ended at offset {}, starts again at the leader's first offset, {}",
         name(), old_end, verdict.offset);
   }
-  if (log_->end() < high_watermark_) {
-    context_.logger.warn(
-        "{}: the committed offsets {} to {} are lost: the leader does not have them", name(),
-        log_->end(), high_watermark_ - 1);
-  }
+  warn_of_loss_from(log_->end());
   on_log_cut();
   return {};
+}
+
+// Then it must keep every committed record that it has.
+bool Replica::may_be_elected() const {
+  const PartitionRecord* record = context_.image.find_partition(id());
+  return record == nullptr || contains(united(record->isr, record->elr), context_.self);
+}
+
+void Replica::warn_of_loss_from(Offset offset) {
+  if (offset >= high_watermark_) return;
+  context_.logger.warn("{}: the committed offsets {} to {} are lost: the leader does not have them",
+                       name(), offset, high_watermark_ - 1);
 }
 
 void Replica::on_log_cut() {
@@ -226,10 +240,11 @@ void Replica::on_log_cut() {
 
 Result<> Replica::start_over() {
   reached(Mark::follower_missed_tombstones);
-  context_.logger.info(
-      "{}: copying the log again, since compaction has removed tombstones that this replica never "
-      "got",
-      name());
+  return copy_again("compaction has removed tombstones that this replica never got");
+}
+
+Result<> Replica::copy_again(std::string_view reason) {
+  context_.logger.info("{}: copying the log again, since {}", name(), reason);
   TRY(log_->restart_at(log_->start(), log_->epochs().epoch_at(log_->start() - 1)));
   on_log_cut();
   return {};

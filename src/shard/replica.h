@@ -117,6 +117,9 @@ class Replica {
   void review_transactions();
   void catch_up_transactions();
   void on_log_cut();
+  bool may_be_elected() const;
+  void warn_of_loss_from(Offset offset);
+  Result<> copy_again(std::string_view reason);
 
   ShardContext& context_;
   ReplicaOwner& owner_;

@@ -155,6 +155,9 @@ class Log {
 
   // Whether it may hold records whose tombstones the leader no longer has. It must then be emptied.
   bool has_missed_tombstones(Offset leaders_purged_end) const;
+  // Whether compaction may have removed records below the offset because of ones from there on. A
+  // cut there would not bring them back. Only the loss of committed records leads to that.
+  bool was_compacted_across(Offset offset) const;
 
   // Before batches are taken from a log in that state; from producers, both offsets are zero.
   Result<> note_source(Offset rewritten_end, Offset purged_end);

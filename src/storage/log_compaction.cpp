@@ -202,6 +202,12 @@ bool Log::has_missed_tombstones(Offset leaders_purged_end) const {
   return start() < end() && std::max(end(), compaction().purged_end) < leaders_purged_end;
 }
 
+bool Log::was_compacted_across(Offset offset) const {
+  const CompactionState& state = compaction();
+  return start() < std::min(offset, state.rewritten_end) &&
+         offset < std::min(end(), std::max({committed_, state.rewritten_end, state.clean_end}));
+}
+
 Result<> Log::note_source(Offset rewritten_end, Offset purged_end) {
   CompactionState next = compaction();
   if (end() < rewritten_end) next.rewritten_end = std::max(next.rewritten_end, rewritten_end);

@@ -144,6 +144,25 @@ TEST(Compaction, ItWaitsRatherThanTakeTheLastOfTheDisk) {
   EXPECT_TRUE(s.eventually([&] { return s.stored_with_keys(b1).size() == 3; }));
 }
 
+TEST(Compaction, AReplicaThatLosesTheRecordWhichDisplacedAnotherGetsThatOneBack) {
+  Layout layout = eager_compaction;
+  layout.replicas = {b1, b2};
+  layout.topic["min.insync.replicas"] = "1";
+  layout.topic["unclean.leader.election.enable"] = "true";
+  Scenario s{layout};
+  put_key(s, "a", "1");
+  s.kill({b2});
+  put_key(s, "a", "2");
+  ASSERT_TRUE(comes_to_hold(s, {b1}, {"a=2"}));
+  s.kill({b1});
+  s.node(b2).start();
+  ASSERT_TRUE(s.leader_becomes(b2));
+
+  s.node(b1).start();
+
+  EXPECT_TRUE(comes_to_hold(s, {b1, b2}, {"a=1"}));
+}
+
 // The syncs that wait return, and the next ones hang.
 void let_syncs_through_once(Scenario& s, NodeId id) {
   s.disk(id).stall(Reach::nothing);
